@@ -8,42 +8,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from karada_host.avatar.actions import PlayResult
+    from karada_host.avatar.messages import Message
+    from karada_host.avatar.server import KaradaStateServer, Session
+    from karada_host.avatar.sessions import SocketMessage
+    from karada_host.avatar.transports import KaradaTransport
+    from karada_host.avatar.turns import Phase, Turn
     from karada_host.body.clips import Clip
     from karada_host.body.repertoire import AnimationState, Plan, State
+    from karada_host.config.clock import Clock
+    from karada_host.config.logs import redact, redact_logger
+    from karada_host.config.model import Config, load_config
     from karada_host.errors import KaradaError, UnknownStateError
-    from karada_host.hookspecs import hookimpl
-    from karada_host.host.clock import Clock
-    from karada_host.host.config import Config, load_config
-    from karada_host.host.context import Context
-    from karada_host.host.host import Host, create_app, get_karada_state_server
-    from karada_host.host.messages import Message
-    from karada_host.host.server import KaradaStateServer, PlayResult
-    from karada_host.host.sessions import Session, SocketMessage
-    from karada_host.host.transports import KaradaTransport
-    from karada_host.host.turns import Phase, Turn
+    from karada_host.hooks.context import Context
+    from karada_host.hooks.routes import Mount, Route
+    from karada_host.hookspecs import hookimpl, hookspec
+    from karada_host.host import Host, create_app, get_karada_state_server
     from karada_host.library.folders import Skin
+    from karada_host.serving import serve
     from karada_host.web.forms import Form
-    from karada_host.web.routes import Mount, Route, endpoint, visit
-    from karada_host.web.serving import serve
+    from karada_host.web.routes import endpoint, visit
+    from karada_host.web.send_file import send_file
 
 _HOMES = {
+    "avatar.actions": ("PlayResult",),
+    "avatar.messages": ("Message",),
+    "avatar.server": ("KaradaStateServer", "Session"),
+    "avatar.sessions": ("SocketMessage",),
+    "avatar.transports": ("KaradaTransport",),
+    "avatar.turns": ("Phase", "Turn"),
     "body.clips": ("Clip",),
     "body.repertoire": ("AnimationState", "Plan", "State"),
+    "config.clock": ("Clock",),
+    "config.logs": ("redact", "redact_logger"),
+    "config.model": ("Config", "load_config"),
     "errors": ("KaradaError", "UnknownStateError"),
-    "hookspecs": ("hookimpl",),
-    "host.clock": ("Clock",),
-    "host.config": ("Config", "load_config"),
-    "host.context": ("Context",),
-    "host.host": ("Host", "create_app", "get_karada_state_server"),
-    "host.messages": ("Message",),
-    "host.server": ("KaradaStateServer", "PlayResult"),
-    "host.sessions": ("Session", "SocketMessage"),
-    "host.transports": ("KaradaTransport",),
-    "host.turns": ("Phase", "Turn"),
+    "hooks.context": ("Context",),
+    "hooks.routes": ("Mount", "Route"),
+    "hookspecs": ("hookimpl", "hookspec"),
+    "host": ("Host", "create_app", "get_karada_state_server"),
     "library.folders": ("Skin",),
+    "serving": ("serve",),
     "web.forms": ("Form",),
-    "web.routes": ("Mount", "Route", "endpoint", "visit"),
-    "web.serving": ("serve",),
+    "web.routes": ("endpoint", "visit"),
+    "web.send_file": ("send_file",),
 }
 
 __all__ = [
@@ -73,7 +81,11 @@ __all__ = [
     "endpoint",
     "get_karada_state_server",
     "hookimpl",
+    "hookspec",
     "load_config",
+    "redact",
+    "redact_logger",
+    "send_file",
     "serve",
     "visit",
 ]

@@ -16,21 +16,23 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
     from quart import Blueprint
 
-    from karada_host import (
-        Clip,
-        Context,
-        KaradaStateServer,
-        KaradaTransport,
-        Mount,
-        Phase,
-        Plan,
-        SocketMessage,
-        Turn,
-    )
+    from karada_host.avatar.server import KaradaStateServer
+    from karada_host.avatar.sessions import SocketMessage
+    from karada_host.avatar.transports import KaradaTransport
+    from karada_host.avatar.turns import Phase, Turn
+    from karada_host.body.clips import Clip
+    from karada_host.body.repertoire import Plan
+    from karada_host.hooks.context import Context
+    from karada_host.hooks.routes import Mount
     from karada_host.link import Link
 
 hookspec = pluggy.HookspecMarker("karada")
 hookimpl = pluggy.HookimplMarker("karada")
+
+
+@hookspec
+def karada_hookspecs() -> object:
+    """A module or class of functions marked `@hookspec`, or a list of such, for `ctx.hooks`."""
 
 
 @hookspec
@@ -85,7 +87,7 @@ def karada_socket_messages(ctx: Context) -> Sequence[SocketMessage]:
 
 @hookspec
 def karada_services(ctx: Context) -> Mapping[type, object]:
-    """Objects for plugins to share, each under the protocol that it implements."""
+    """Objects for plugins to share, each under its protocol. A list offers several."""
 
 
 @hookspec

@@ -28,11 +28,11 @@ try:
 except ImportError:
     raise ImportError("karada_host.testing needs: pip install pytest-asyncio") from None
 
-from karada_host.host.clock import Clock, Timer
-from karada_host.host.discovery import DEFAULTS
-from karada_host.host.host import Host
-from karada_host.host.messages import Role
-from karada_host.host.server import KaradaStateServer
+from karada_host.avatar.messages import Role
+from karada_host.avatar.server import KaradaStateServer
+from karada_host.config.clock import Clock, Timer
+from karada_host.hooks.discovery import DEFAULTS
+from karada_host.host import Host
 
 __all__ = ["ManualClock", "TestHost", "Viewer", "karada", "settle", "until"]
 

@@ -10,7 +10,7 @@ from websockets.sync.client import connect
 
 from karada_host import KaradaError, get_karada_state_server, hookimpl
 from karada_host.client import Client
-from karada_host.host.discovery import DEFAULTS
+from karada_host.hooks.discovery import DEFAULTS
 from karada_host.testing import until
 from tests.support import skins
 from tests.support.needs import ROOT
@@ -50,7 +50,7 @@ def start(karada, tmp_path):
 
 async def test_every_route_names_the_known_avatars_when_asked_for_another(start):
     host = await start("mcp", "metrics")
-    routes = [route for route in host._node.routes if route.access != "public"]
+    routes = [route for route in host.routes if route.access != "public"]
     assert len(routes) > 35
     for route in routes:
         path, method = re.sub(r"<.*?>", "x", route.path), (*route.methods, "GET")[0]

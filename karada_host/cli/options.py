@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from karada_host.host.config import Config, load_config
+from karada_host.config.model import Config, load_config
 
 F = TypeVar("F", bound=Callable[..., Any])
 

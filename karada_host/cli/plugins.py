@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
+from karada_host import hookspecs
 from karada_host.cli.options import config_options, configured
-from karada_host.host.discovery import installed, load_enabled
-from karada_host.host.plugins import Plugins
+from karada_host.hooks.discovery import installed, load_enabled
+from karada_host.hooks.manager import PluginManager
 
 
 @click.command("plugins")
@@ -15,7 +16,7 @@ from karada_host.host.plugins import Plugins
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(as_json: bool, **how: Any) -> None:
     """List the installed plugins, and the hooks of those that are on."""
-    plugins = Plugins(load_enabled(configured(**how), {}))
+    plugins = PluginManager(load_enabled(configured(**how), {}), hookspecs)
     rows: list[dict[str, Any]] = [
         {
             "name": name,
@@ -35,4 +36,4 @@ def command(as_json: bool, **how: Any) -> None:
         switch = click.style("on ", fg="green") if row["enabled"] else click.style("off", dim=True)
         hooks = ", ".join(row["hooks"])
         package = f"{row['distribution']} {row['version']}"
-        click.echo(f"{switch} {row['name']:<12} {package:<20} {hooks}".rstrip())
+        click.echo(f"{switch} {row['name']:<14} {package:<20} {hooks}".rstrip())

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from karada_host.client._line import UNREACHABLE, Address, Line
+from karada_host.client._connection import UNREACHABLE, Address, Connection
 from karada_host.errors import KaradaError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -102,7 +102,7 @@ def _request(
 ) -> dict[str, Any]:
     address = _address(url, token, avatar, config)
     try:
-        with closing(Line(address, timeout)) as line:
+        with closing(Connection(address, timeout)) as line:
             answer = line.request(method, path, body)
     except KaradaError as error:
         if error.status == 401:
@@ -123,8 +123,8 @@ def _address(url: str | None, token: str | None, avatar: str | None, file: Path 
     if named and address.token:
         return address
 
-    from karada_host.host.config import load_config
-    from karada_host.host.memory import Memory
+    from karada_host.config.model import load_config
+    from karada_host.config.state_file import StateFile
     from karada_host.web.access import is_loopback, local_name
 
     settings = load_config(file).server
@@ -139,4 +139,4 @@ def _address(url: str | None, token: str | None, avatar: str | None, file: Path 
         return address
     if settings.token:
         return replace(address, token=settings.token.get_secret_value())
-    return replace(address, token=Memory(settings.data_dir).recall("tokens", "token"))
+    return replace(address, token=StateFile(settings.data_dir).recall("tokens", "token"))

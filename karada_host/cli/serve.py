@@ -13,9 +13,10 @@ from typing import Any
 import click
 
 from karada_host.cli.options import config_options, configured
-from karada_host.host.host import Host
-from karada_host.host.logs import log_to_terminal
-from karada_host.web.serving import serve
+from karada_host.config.logs import log_to_terminal
+from karada_host.config.state_file import StateFile
+from karada_host.host import Host, policy_of
+from karada_host.serving import serve
 
 LAST_RESORT_S = 1.8
 
@@ -73,7 +74,7 @@ def _give_up() -> None:
 
 def _announce(host: Host) -> str:
     """Print the URLs, with the tokens only if the user has no other way to learn them."""
-    policy = host._gate.policy
+    policy = policy_of(host)
     control, watch = (
         f"?token={token if policy.made_up else '…'}" if token else ""
         for token in (policy.token, policy.view_token or policy.token)
@@ -82,15 +83,17 @@ def _announce(host: Host) -> str:
         watch = "?token=…"
     if host.config.server.public_view:
         watch = ""
-    paths = {route.path for route in host._node.routes}
+    pages = [(*route.page, route.path) for route in host.routes if route.page]
     click.echo(f"Karada is running at {click.style(host.url, bold=True)}")
-    for label, path, query in (("studio", "/", control), ("view", "/view", watch)):
-        if path in paths:
-            click.echo(f"  {label:<7} {host.url}{path}{query}")
-    if policy.made_up and "/" not in paths:
-        click.echo(f"  tokens  {host._node.memory.file}")
+    for label, role, path in pages:
+        click.echo(f"  {label:<7} {host.url}{path}{control if role == 'control' else watch}")
+    controls = [path for _, role, path in pages if role == "control"]
+    if policy.made_up and not controls:
+        click.echo(f"  tokens  {StateFile(host.config.server.data_dir).file}")
     click.echo(f"  skins   {host.config.skins_dir} (showing {host.server.skin.name})")
-    return f"{host.url}/" + (f"?token={policy.token}" if policy.token else "")
+    return f"{host.url}{next(iter(controls), '/')}" + (
+        f"?token={policy.token}" if policy.token else ""
+    )
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

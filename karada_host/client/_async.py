@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
 from karada_host.client._calls import Calls, TurnCalls, done
-from karada_host.client._courier import Answer
+from karada_host.client._sender import Answer
 from karada_host.errors import KaradaError
 
 
@@ -45,11 +45,11 @@ class AsyncClient(Calls[Coroutine[Any, Any, bool]]):
         """The messages that viewers get, or those of `types`, from the present state on."""
         from karada_host.client._events import Stream
 
-        return Stream(self._courier, types, self._strict).read_async()
+        return Stream(self._sender, types, self._strict).read_async()
 
     async def aclose(self) -> None:
         """Wait up to `timeout` for what is still on its way. Nothing else needs closing."""
-        if unsent := self._courier.unsent:
+        if unsent := self._sender.unsent:
             await _wait(unsent, self._timeout)
 
     async def __aenter__(self) -> Self:

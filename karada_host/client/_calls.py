@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
-from karada_host.client._courier import Answer, Courier, courier_to
+from karada_host.client._connection import Address
 from karada_host.client._lease import Lease
-from karada_host.client._line import Address
+from karada_host.client._sender import Answer, Sender, sender_to
 from karada_host.errors import KaradaError
 
 R = TypeVar("R")
@@ -95,24 +95,24 @@ class Calls(ABC, Generic[R]):
         """Wait a little, and say whether the server has done it."""
 
     @property
-    def _courier(self) -> Courier:
-        return courier_to(self._address)
+    def _sender(self) -> Sender:
+        return sender_to(self._address)
 
     @property
     def _patience(self) -> float:
         """Only the first call waits for a server that has stopped answering."""
-        return 0 if self._courier.late and not self._strict else self._timeout
+        return 0 if self._sender.late and not self._strict else self._timeout
 
     def _send(self, method: str, route: str, body: object = None) -> Future[Answer]:
-        return self._courier.send(lambda line: line.request(method, f"/api/karada/{route}", body))
+        return self._sender.send(lambda line: line.request(method, f"/api/karada/{route}", body))
 
     def _answer(self, future: Future[Answer]) -> dict[str, Any] | None:
         """What has come of a request, now that the caller waits no longer."""
-        courier = self._courier
+        sender = self._sender
         if future.done():
             answer = future.result()
         else:
-            courier.late = True
+            sender.late = True
             answer = self._address.unreachable(TimeoutError("timed out"))
             if not self._strict:  # it may yet be done, so only a real failure is worth a warning
                 future.add_done_callback(self._answer)
@@ -121,7 +121,7 @@ class Calls(ABC, Generic[R]):
             return answer
         if self._strict:
             raise KaradaError(str(answer), answer.status)
-        courier.complain(answer)
+        sender.complain(answer)
         return None
 
 
@@ -161,10 +161,10 @@ class TurnCalls(Generic[R]):
         return self._client.say(text)
 
     def _open(self) -> Future[Answer]:
-        self._moved = self._client._courier.move(self._lease, "accepted")
+        self._moved = self._client._sender.move(self._lease, "accepted")
         return self._moved
 
     def _move(self, phase: str) -> Future[Answer]:
         if self._lease.open and phase != self._lease.wanted:
-            self._moved = self._client._courier.move(self._lease, phase)
+            self._moved = self._client._sender.move(self._lease, phase)
         return self._moved

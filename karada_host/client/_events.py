@@ -10,7 +10,7 @@ from websockets.asyncio.client import connect as connect_async
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
-from karada_host.client._courier import Courier
+from karada_host.client._sender import Sender
 from karada_host.errors import KaradaError
 
 FIRST_RETRY_S = 0.25
@@ -20,11 +20,11 @@ _FOR_GOOD = (401, 403, 404)
 
 
 class Stream:
-    def __init__(self, courier: Courier, types: Collection[str], strict: bool) -> None:
-        self._courier, self._types, self._strict = courier, types, strict
-        self._url = courier.address.locate("/api/karada/ws").replace("http", "ws", 1)
+    def __init__(self, sender: Sender, types: Collection[str], strict: bool) -> None:
+        self._sender, self._types, self._strict = sender, types, strict
+        self._url = sender.address.locate("/api/karada/ws").replace("http", "ws", 1)
         self._options: dict[str, Any] = {
-            "additional_headers": courier.address.headers,
+            "additional_headers": sender.address.headers,
             "proxy": None,
             "max_size": None,
             "close_timeout": 0.25,
@@ -58,7 +58,7 @@ class Stream:
 
     def _pause(self, error: Exception) -> float:
         """How long to wait before the next try. What no waiting would mend is raised."""
-        address = self._courier.address
+        address = self._sender.address
         if isinstance(error, ConnectionClosed) and error.rcvd:
             if (status := error.rcvd.code - 4000) in _FOR_GOOD:
                 raise KaradaError(error.rcvd.reason, status) from None
@@ -66,6 +66,6 @@ class Stream:
             raise KaradaError(f"{address.url}: {error}", error.response.status_code) from None
         if self._strict:
             raise address.unreachable(error) from None
-        self._courier.complain(address.unreachable(error))
+        self._sender.complain(address.unreachable(error))
         pause_s, self._retry_s = self._retry_s, min(self._retry_s * 2, LONGEST_RETRY_S)
         return pause_s

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from karada_host.client._line import Line
+from karada_host.client._connection import Connection
 from karada_host.errors import KaradaError
 
 LEASE_S = 5.0
@@ -25,7 +25,7 @@ class Lease:
     def open(self) -> bool:
         return self.wanted not in _ENDS
 
-    def move(self, phase: str, line: Line) -> dict[str, Any]:
+    def move(self, phase: str, line: Connection) -> dict[str, Any]:
         if self._id:
             try:
                 return self._advance(phase, line)
@@ -39,5 +39,5 @@ class Lease:
         self._id = answer["id"]
         return answer if phase == answer["phase"] else self._advance(phase, line)
 
-    def _advance(self, phase: str, line: Line) -> dict[str, Any]:
+    def _advance(self, phase: str, line: Connection) -> dict[str, Any]:
         return line.request("PATCH", f"{_TURNS}/{self._id}", {"phase": phase})

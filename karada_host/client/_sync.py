@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from karada_host.client._calls import Calls, TurnCalls, done
-from karada_host.client._courier import Answer
+from karada_host.client._sender import Answer
 from karada_host.errors import KaradaError
 
 
@@ -45,11 +45,11 @@ class Client(Calls[bool]):
         """The messages that viewers get, or those of `types`, from the present state on."""
         from karada_host.client._events import Stream
 
-        return Stream(self._courier, types, self._strict).read()
+        return Stream(self._sender, types, self._strict).read()
 
     def close(self) -> None:
         """Wait up to `timeout` for what is still on its way. Nothing else needs closing."""
-        if unsent := self._courier.unsent:
+        if unsent := self._sender.unsent:
             wait([unsent], self._timeout)
 
     def __enter__(self) -> Self:

@@ -2,16 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from karada_host.library.folders import Asset, Folder, Problem, Readings, Scan, Shelf, Skin
+from karada_host.library.folders import Asset, ClipIndex, Folder, ParseCache, Problem, Scan, Skin
 from karada_host.library.text import readable
-
-UPLOADS_FOLDER = "temp"
 
 
 @dataclass(frozen=True)
@@ -19,17 +17,17 @@ class Catalog:
     built_in: Skin
     skins: dict[str, Skin]
     """By name in lower case: the user's, then those of plugins, then the built-in one."""
-    paths: dict[Path, Shelf] = field(default_factory=dict)
-    listing: Shelf = field(default_factory=lambda: Shelf("the skins folder"))
+    paths: dict[Path, ClipIndex] = field(default_factory=dict)
+    listing: ClipIndex = field(default_factory=lambda: ClipIndex("the skins folder"))
 
-    def _shelves(self) -> Iterator[Shelf]:
+    def _indexes(self) -> Iterator[ClipIndex]:
         yield self.listing
-        yield from (skin._shelf for skin in (self.built_in, *self.skins.values()))
+        yield from (skin._index for skin in (self.built_in, *self.skins.values()))
         yield from self.paths.values()
 
     @cached_property
     def assets(self) -> dict[str, Asset]:
-        return {url: asset for shelf in self._shelves() for url, asset in shelf.assets.items()}
+        return {url: asset for index in self._indexes() for url, asset in index.assets.items()}
 
     def find(self, path: str) -> Asset | None:
         """The asset at a decoded URL path. Looking it up, not joining it, keeps requests inside."""
@@ -41,46 +39,47 @@ class Catalog:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(each for shelf in self._shelves() for each in shelf.problems))
+        return list(dict.fromkeys(each for index in self._indexes() for each in index.problems))
 
 
 class Scanner:
     """Reads folders. All that it does blocks."""
 
-    def __init__(self, skins_dir: Path, built_in: Path, packaged: Sequence[Path]) -> None:
+    def __init__(self, skins_dir: Path, ignore: Iterable[str]) -> None:
         self.skins_dir = skins_dir.resolve()
-        self.packaged = [path.resolve() for path in packaged]
-        self.readings = Readings()
-        self._built_in = built_in.resolve()
+        self.packaged: list[Path] = []
+        """The skins that plugins ship, weakest first. All fall back on the first."""
+        self.parse_cache = ParseCache()
+        self._ignore = {name.casefold() for name in ignore}
 
     def catalog(self, paths: Sequence[Path]) -> Catalog:
-        listing = Shelf("the skins folder")
+        listing = ClipIndex("the skins folder")
         skins: dict[str, Skin] = {}
         for key, path in Folder(self.skins_dir, "", self.skins_dir, listing).folders.items():
-            if key == UPLOADS_FOLDER:
+            if key in self._ignore:
                 continue
             skin = self._skin(path, self.skins_dir, shadowed=False)
             if skin.model or skin.has_animations or skin.persona:
                 skins[key] = skin
             else:
-                listing.problems += skin._shelf.problems
-        for path in [*reversed(self.packaged), self._built_in]:
+                listing.problems += skin._index.problems
+        for path in reversed(self.packaged):
             key = readable(path.name).casefold()
             skin = self._skin(path, path, shadowed=key in skins)
             skins.setdefault(key, skin)
-        return Catalog(skin, skins, {path: self.shelf(path) for path in paths}, listing)
+        return Catalog(skin, skins, {path: self.index(path) for path in paths}, listing)
 
-    def shelf(self, path: Path) -> Shelf:
+    def index(self, path: Path) -> ClipIndex:
         inside = path.is_relative_to(self.skins_dir)
         url = _url(*path.relative_to(self.skins_dir).parts) if inside else _private_url(path)
         root = self.skins_dir if inside else path
-        return Scan(path, url, root, f"search path {readable(str(path))}", self.readings).shelf()
+        return Scan(path, url, root, f"search path {readable(str(path))}", self.parse_cache).index()
 
     def _skin(self, path: Path, root: Path, shadowed: bool) -> Skin:
         name = readable(path.name)
         url = _private_url(path) if shadowed else _url(path.name)
-        label = "the built-in skin" if path == self._built_in else f"skin {name}"
-        return Scan(path, url, root, label, self.readings).skin(name)
+        label = "the built-in skin" if path == self.packaged[0] else f"skin {name}"
+        return Scan(path, url, root, label, self.parse_cache).skin(name)
 
 
 def _url(*names: str) -> str:

@@ -50,7 +50,7 @@ class Problem:
 
 
 @dataclass
-class Shelf:
+class ClipIndex:
     """What one folder holds. Clips are filed by the name of their state, then by emotion."""
 
     label: str
@@ -68,14 +68,14 @@ class Skin:
     persona: dict[str, Any]
     model: Asset | None
     preview: Asset | None
-    _shelf: Shelf = field(repr=False)
+    _index: ClipIndex = field(repr=False)
 
     @property
     def has_animations(self) -> bool:
-        return bool(self._shelf.clips)
+        return bool(self._index.clips)
 
 
-class Readings:
+class ParseCache:
     """What files were found to hold, so that a rescan reads only those that changed."""
 
     def __init__(self) -> None:
@@ -112,8 +112,8 @@ def version_of(stat: os.stat_result) -> str:
 class Folder:
     """One directory's files and subfolders, by their names in lower case."""
 
-    def __init__(self, path: Path, url: str, root: Path, shelf: Shelf) -> None:
-        self._root, self._shelf, self._url = root, shelf, url
+    def __init__(self, path: Path, url: str, root: Path, index: ClipIndex) -> None:
+        self._root, self._index, self._url = root, index, url
         self.files: dict[str, Asset] = {}
         self.folders: dict[str, Path] = {}
         try:
@@ -121,7 +121,7 @@ class Folder:
                 entries = sorted(listing, key=lambda entry: entry.name.casefold())
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
-                shelf.problems.append(Problem(path, error.strerror or str(error)))
+                index.problems.append(Problem(path, error.strerror or str(error)))
             return
         for entry in entries:
             if not ignored(entry.name):
@@ -132,7 +132,7 @@ class Folder:
         try:
             if entry.is_symlink() and not Path(entry).resolve().is_relative_to(self._root):
                 cause = f"it links to a place outside {self._root}; copy the file there instead"
-                self._shelf.problems.append(Problem(Path(entry), cause))
+                self._index.problems.append(Problem(Path(entry), cause))
             elif entry.is_dir():
                 self.folders[name.casefold()] = Path(entry)
             elif entry.is_file():
@@ -146,7 +146,7 @@ class Folder:
         if (path := self.folders.get(key)) is None:
             return None
         url = f"{self._url}/{quote(readable(path.name), safe='')}"
-        return Folder(path, url, self._root, self._shelf)
+        return Folder(path, url, self._root, self._index)
 
     def subfolders(self) -> Iterator[tuple[str, "Folder"]]:
         for key in self.folders:
@@ -157,12 +157,14 @@ class Folder:
 class Scan:
     """One reading of one folder."""
 
-    def __init__(self, path: Path, url: str, root: Path, label: str, readings: Readings) -> None:
-        self._path, self._readings = path, readings
-        self._shelf = Shelf(label)
-        self._top = Folder(path, url, root, self._shelf)
+    def __init__(
+        self, path: Path, url: str, root: Path, label: str, parse_cache: ParseCache
+    ) -> None:
+        self._path, self._parse_cache = path, parse_cache
+        self._index = ClipIndex(label)
+        self._top = Folder(path, url, root, self._index)
 
-    def shelf(self, model: Asset | None = None) -> Shelf:
+    def index(self, model: Asset | None = None) -> ClipIndex:
         animations = self._top.enter("animations") or self._top
         for clip in self._clips(animations, model):
             self._file(_state_by_name(clip), None, clip)
@@ -174,22 +176,22 @@ class Scan:
             for emotion, subfolder in folder.subfolders():
                 for clip in self._clips(subfolder):
                     self._file(state, emotion, clip)
-        for by_emotion in self._shelf.clips.values():  # flat files and a folder may both add
+        for by_emotion in self._index.clips.values():  # flat files and a folder may both add
             by_emotion.get(None, []).sort(key=lambda clip: clip.name.casefold())
-        return self._shelf
+        return self._index
 
     def skin(self, name: str) -> Skin:
         files = self._top.files
         model = self._model()
         preview = next((files[key] for key in _PREVIEWS if key in files), None)
-        self._shelf.assets |= {asset.url: asset for asset in (model, preview) if asset}
+        self._index.assets |= {asset.url: asset for asset in (model, preview) if asset}
         persona: dict[str, Any] = {}
         if file := files.get("persona.json"):
             try:
-                persona = self._readings.of(file, _read_persona)
+                persona = self._parse_cache.of(file, _read_persona)
             except FileError as error:
                 self._report(file, f"{error}; the skin goes without a persona")
-        return Skin(name, self._path, persona, model, preview, self.shelf(model))
+        return Skin(name, self._path, persona, model, preview, self.index(model))
 
     def _model(self) -> Asset | None:
         models = self._top.enter("models")
@@ -200,7 +202,7 @@ class Scan:
             candidates.sort(key=lambda file: file.name.casefold() != f"model{suffix}")
             for file in candidates:
                 try:
-                    self._readings.of(file, _check_model)
+                    self._parse_cache.of(file, _check_model)
                     return file
                 except FileError as error:
                     if not (beside_clips and suffix in CLIP_SUFFIXES and "no mesh" in str(error)):
@@ -212,11 +214,11 @@ class Scan:
             if not key.endswith(CLIP_SUFFIXES) or file == model:
                 continue
             try:
-                duration = self._readings.of(file, measure_clip)
+                duration = self._parse_cache.of(file, measure_clip)
             except FileError as error:
                 self._report(file, f"{error}; it is skipped")
                 continue
-            self._shelf.assets[file.url] = file
+            self._index.assets[file.url] = file
             variation = _VARIATION.fullmatch(_stem(file.name))
             descriptor = folder.files.get(f"{key}.json")
             version = "-".join(self._version(each) for each in (file, descriptor) if each)
@@ -225,8 +227,8 @@ class Scan:
             )
             if descriptor:
                 try:
-                    clip = read_descriptor(clip, self._readings.of(descriptor, _read_json))
-                    self._shelf.assets[descriptor.url] = descriptor
+                    clip = read_descriptor(clip, self._parse_cache.of(descriptor, _read_json))
+                    self._index.assets[descriptor.url] = descriptor
                 except FileError as error:
                     self._report(descriptor, f"{error}; the clip plays without it")
             yield clip
@@ -235,15 +237,15 @@ class Scan:
         """Outside the skins folder each node has a copy of its own, which only its bytes match."""
         if file.root == self._path:
             with suppress(FileError):
-                return self._readings.of(file, _digest)
+                return self._parse_cache.of(file, _digest)
         return file.version
 
     def _file(self, state: str, emotion: str | None, clip: Clip) -> None:
-        self._shelf.clips.setdefault(state, {}).setdefault(emotion, []).append(clip)
+        self._index.clips.setdefault(state, {}).setdefault(emotion, []).append(clip)
 
     def _report(self, file: Asset, cause: str) -> None:
-        if (problem := Problem(Path(file.path), cause)) not in self._shelf.problems[-4:]:
-            self._shelf.problems.append(problem)
+        if (problem := Problem(Path(file.path), cause)) not in self._index.problems[-4:]:
+            self._index.problems.append(problem)
 
 
 def _stem(name: str) -> str:

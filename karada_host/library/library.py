@@ -13,7 +13,7 @@ from karada_host.body.repertoire import Repertoire
 from karada_host.body.scene import Look, Model
 from karada_host.errors import KaradaError, unknown
 from karada_host.library.catalog import Catalog, Scanner
-from karada_host.library.folders import Asset, Shelf, Skin
+from karada_host.library.folders import Asset, ClipIndex, Skin
 from karada_host.library.hashes import Hashes
 from karada_host.library.states import Planner, Registry, build_repertoire
 from karada_host.library.text import readable
@@ -40,6 +40,12 @@ class Library:
         self._looks: dict[str, Look] = {}
         self._refreshing = asyncio.Lock()
         self._scans = 0
+        self.shared = False
+        """Whether other machines write to the skins folder, of which no event tells this one."""
+
+    def open(self, packaged: Iterable[Path]) -> None:
+        """Read the disk for the first time, once it is known which skins the plugins ship."""
+        self.scanner.packaged = list(packaged)
         self.catalog = self._scan([])
         self.changed()
 
@@ -86,7 +92,7 @@ class Library:
     def repertoire(self, name: str) -> Repertoire:
         if name not in self._repertoires:
             paths = self.catalog.paths
-            own, *fallbacks = (skin._shelf for skin in self.lineage(name))
+            own, *fallbacks = (skin._index for skin in self.lineage(name))
             searched = [paths[path] for path in (*self._search_paths, *self.plugin_paths)]
             places = [own, *searched, *fallbacks]
             temporary = [paths[path] for path in self._temporary]
@@ -113,23 +119,23 @@ class Library:
     async def swap_temporary(self, old: Iterable[StrPath], new: Iterable[StrPath]) -> None:
         """Take `old` away and put `new` first, as one change, with the reading off the loop."""
 
-        def read() -> tuple[set[Path], dict[Path, Shelf]]:
+        def read() -> tuple[set[Path], dict[Path, ClipIndex]]:
             paths = [Path(path).resolve() for path in new]
-            return {Path(path).resolve() for path in old}, {p: self.scanner.shelf(p) for p in paths}
+            return {Path(path).resolve() for path in old}, {p: self.scanner.index(p) for p in paths}
 
         async with self._refreshing:
-            gone, shelves = await asyncio.to_thread(read)
-            kept = (path for path in self._temporary if path not in gone and path not in shelves)
-            self._temporary = [*shelves, *kept]
-            self.catalog = replace(self.catalog, paths=self.catalog.paths | shelves)
+            gone, indexes = await asyncio.to_thread(read)
+            kept = (path for path in self._temporary if path not in gone and path not in indexes)
+            self._temporary = [*indexes, *kept]
+            self.catalog = replace(self.catalog, paths=self.catalog.paths | indexes)
             self.changed()
 
     # Keeping up
 
     def changed(self, reread: Iterable[Path] = ()) -> None:
         """Take in new registrations and search paths. It blocks while it reads the latter."""
-        known = {path: shelf for path, shelf in self.catalog.paths.items() if path not in reread}
-        paths = {path: known.get(path) or self.scanner.shelf(path) for path in self.paths}
+        known = {path: index for path, index in self.catalog.paths.items() if path not in reread}
+        paths = {path: known.get(path) or self.scanner.index(path) for path in self.paths}
         self.catalog = replace(self.catalog, paths=paths)
         self._repertoires, self._looks = {}, {}
         problems = {str(problem) for problem in self.catalog.problems}
@@ -157,6 +163,21 @@ class Library:
             self.warnings -= {str(each) for each in {*before.problems} - {*catalog.problems}}
             self.changed()
 
+    async def refresh_if_shared(self) -> bool:
+        """For when something was not found. It says whether a second look is worth while."""
+        if self.shared:
+            await self.refresh()
+        return self.shared
+
+    def fingerprint(self) -> str:
+        """Of the skins folder alone, since other files differ in their dates from node to node."""
+        skins = [
+            (s.name, s.persona, sorted((a.url, a.version) for a in s._index.assets.values()))
+            for s in self.catalog.skins.values()
+            if s.path.parent == self.scanner.skins_dir
+        ]
+        return hashlib.sha256(repr(skins).encode()).hexdigest()[:16]
+
     async def manifest(self) -> Mapping[str, tuple[Asset, str]]:
         await self.refresh()
         assets = self.catalog.assets
@@ -172,7 +193,7 @@ class Library:
     def _scan(self, paths: list[Path]) -> Catalog:
         catalog = self.scanner.catalog(paths)
         files = {asset.path for asset in catalog.assets.values()}
-        self.scanner.readings.keep_only(files | {str(each.path) for each in catalog.problems})
+        self.scanner.parse_cache.keep_only(files | {str(each.path) for each in catalog.problems})
         self.hashes.keep_only(files)
         self.hashes.compute(
             [s.model for s in (catalog.built_in, *catalog.skins.values()) if s.model]

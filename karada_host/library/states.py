@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from karada_host.body.clips import Clip, Kind
 from karada_host.body.repertoire import IDLE, AnimationState, Plan, Repertoire, Routine, State, fold
-from karada_host.library.folders import Shelf
+from karada_host.library.folders import ClipIndex
 
 DEFAULT_PRIORITY = 4
 BUILT_IN_PRIORITIES = {"idle": 0, "write": 3, "talk": 5, "think": 10}
@@ -57,13 +57,13 @@ class Registry:
 
 def build_repertoire(
     registry: Registry,
-    temporary: Sequence[Shelf],
-    places: Sequence[Shelf],
+    temporary: Sequence[ClipIndex],
+    places: Sequence[ClipIndex],
     planner: Planner,
     warn: Callable[[str], None],
 ) -> Repertoire:
     """`temporary` comes first, then the overrides, then `places`, each in order."""
-    overrides = Shelf("override")
+    overrides = ClipIndex("override")
     for name, override in registry.overrides.items():
         if clips := _find(name, override, places, registry, warn):
             overrides.clips[name] = {None: clips}
@@ -100,10 +100,10 @@ def _first(offers: list[tuple[str, ByEmotion]], emotion: str | None) -> tuple[st
     return "the idle clip", []
 
 
-def _by_state(shelf: Shelf, registry: Registry) -> dict[str, ByEmotion]:
-    """A shelf's clips, with those filed under an alias moved to its state."""
+def _by_state(index: ClipIndex, registry: Registry) -> dict[str, ByEmotion]:
+    """An index's clips, with those filed under an alias moved to its state."""
     states: dict[str, ByEmotion] = {}
-    for name, by_emotion in shelf.clips.items():
+    for name, by_emotion in index.clips.items():
         for emotion, clips in by_emotion.items():
             states.setdefault(registry.resolve(name), {}).setdefault(emotion, []).extend(clips)
     return states
@@ -112,15 +112,15 @@ def _by_state(shelf: Shelf, registry: Registry) -> dict[str, ByEmotion]:
 def _find(
     state: str,
     override: Override,
-    places: Sequence[Shelf],
+    places: Sequence[ClipIndex],
     registry: Registry,
     warn: Callable[[str], None],
 ) -> list[Clip]:
     """An override's clips: from the first place that has each, and its state's folder first."""
     by_name: dict[str, Clip] = {}
-    for shelf in places:
-        for name in sorted(shelf.clips, key=lambda name: registry.resolve(name) != state):
-            for clip in (clip for clips in shelf.clips[name].values() for clip in clips):
+    for index in places:
+        for name in sorted(index.clips, key=lambda name: registry.resolve(name) != state):
+            for clip in (clip for clips in index.clips[name].values() for clip in clips):
                 by_name.setdefault(fold(clip.name), clip)
                 by_name.setdefault(fold(clip.name.rpartition(".")[0]), clip)
     found = []

@@ -1,6 +1,5 @@
 """Text and JSON as people really save and send them."""
 
-import codecs
 import json
 import math
 import os
@@ -57,9 +56,8 @@ class BadValueError(FileError):
 
 def decode(data: bytes) -> str:
     """UTF-8, or the UTF-16 that Windows tools write, with any line ending."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise FileError(f"line {line}: this is not UTF-8; save the file as UTF-8") from None

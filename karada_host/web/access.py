@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
+from karada_host.avatar.messages import Role
+from karada_host.config.logs import keep_secret
+from karada_host.config.model import ServerSettings
+from karada_host.config.state_file import StateFile
 from karada_host.errors import KaradaError
-from karada_host.host.config import ServerSettings
-from karada_host.host.logs import keep_secret
-from karada_host.host.memory import Memory
-from karada_host.host.messages import Role
-from karada_host.web.routes import Access
+from karada_host.hooks.routes import Access
 
 log = logging.getLogger("karada")
 
@@ -34,7 +34,7 @@ def local_name(host: str) -> str:
 
 
 class Policy:
-    def __init__(self, settings: ServerSettings, memory: Memory) -> None:
+    def __init__(self, settings: ServerSettings, state_file: StateFile) -> None:
         self._public_view = settings.public_view
         self.origins = settings.allowed_origins
         self._hosts = {_hostname(host) for host in settings.allowed_hosts}
@@ -44,8 +44,8 @@ class Policy:
         self.token = _plain(settings.token)
         self.view_token = _plain(settings.view_token)
         if self.made_up:
-            self.token = _kept(memory, "token")
-            self.view_token = self.view_token or _kept(memory, "view_token")
+            self.token = _kept(state_file, "token")
+            self.view_token = self.view_token or _kept(state_file, "view_token")
         elif self.token is None and not all(map(is_loopback, self._hosts)):
             log.warning("whoever reaches server.allowed_hosts has control: set server.token")
         keep_secret(token for token in (self.token, self.view_token) if token)
@@ -108,8 +108,8 @@ def _among(token: str | None, offered: list[str]) -> bool:
     )
 
 
-def _kept(memory: Memory, name: str) -> str:
-    if not (token := memory.recall("tokens", name)):
+def _kept(state_file: StateFile, name: str) -> str:
+    if not (token := state_file.recall("tokens", name)):
         token = secrets.token_urlsafe(24)
-        memory.remember("tokens", name, token)
+        state_file.remember("tokens", name, token)
     return token

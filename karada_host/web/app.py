@@ -2,27 +2,24 @@
 
 import logging
 import mimetypes
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from quart import Blueprint, Quart, Response, jsonify
 from werkzeug.exceptions import HTTPException, NotFound
 
+from karada_host.config.logs import redact, report
+from karada_host.config.model import Limits
 from karada_host.errors import KaradaError, StartupError
-from karada_host.host.logs import redact, report
-from karada_host.host.plugins import blame
-from karada_host.web.routes import Mount, Receive, Route, Scope, Send, visit
-from karada_host.web.skin_files import core_routes
-
-if TYPE_CHECKING:
-    from karada_host.host.node import Node
+from karada_host.hooks.manager import PluginManager, blame
+from karada_host.hooks.routes import Mount, Route
+from karada_host.web.asgi import App, Receive, Scope, Send
+from karada_host.web.routes import visit
 
 log = logging.getLogger("karada")
 
-App = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 # Some Windows machines' tables call scripts plain text, which browsers then refuse to run.
 _MIME_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css"}
@@ -32,10 +29,13 @@ _UNKNOWN = Route(access="watch")
 class Router:
     """Knows which route a request is for before any plugin's code sees it."""
 
-    def __init__(self, node: "Node") -> None:
+    def __init__(
+        self, core: Blueprint, plugins: PluginManager, limits: Limits, routes: list[Route]
+    ) -> None:
+        """Each route that it finds is added to `routes`."""
         for suffix, kind in _MIME_TYPES.items():
             mimetypes.add_type(kind, suffix)
-        self._node = node
+        self._limits, self._routes = limits, routes
         self._quart = quart = Quart("karada", static_folder=None)
         quart.config.update(MAX_CONTENT_LENGTH=None, RESPONSE_TIMEOUT=None)
         quart.url_map.merge_slashes = False
@@ -44,8 +44,8 @@ class Router:
         self._by_endpoint: dict[str, Route] = {}
         self._mounts: list[tuple[Route, App]] = []
 
-        self._add(None, core_routes(node))
-        for plugin, offer in node.plugins.collect("karada_routes", Any):
+        self._add(None, core)
+        for plugin, offer in plugins.collect("karada_routes", Any):
             with blame(plugin, "karada_routes"):
                 for each in offer if isinstance(offer, list | tuple) else [offer]:
                     self._add(plugin, each)
@@ -67,7 +67,7 @@ class Router:
     async def _run_quart(self, scope: Scope, receive: Receive, send: Send) -> None:
         """With the body's size limited here, since Quart 0.23 holds all of one before it checks."""
         route = visit(scope).route
-        left = limit = route.max_bytes or self._node.config.limits.json_bytes
+        left = limit = route.max_bytes or self._limits.json_bytes
 
         async def receive_within_limit() -> Any:
             nonlocal left
@@ -110,12 +110,12 @@ class Router:
                 self._by_endpoint[rule.endpoint] = self._listed(route)
 
     def _listed(self, route: Route) -> Route:
-        for other in self._node.routes:
+        for other in self._routes:
             overlap = {*route.methods} & {*other.methods} or not (route.methods and other.methods)
             if other.path == route.path and overlap:
                 owner = f"plugin {other.plugin}" if other.plugin else "the core"
                 raise StartupError(f"plugin {route.plugin}: {owner} already serves {route.path}")
-        self._node.routes.append(route)
+        self._routes.append(route)
         return route
 
     async def _on_error(self, error: Exception) -> Response:

@@ -10,9 +10,9 @@ from typing import IO
 from werkzeug.http import parse_options_header
 from werkzeug.sansio import multipart
 
+from karada_host.config.model import Limits
 from karada_host.errors import KaradaError
-from karada_host.host.config import Limits
-from karada_host.web.routes import Receive
+from karada_host.web.asgi import Receive
 
 MAX_PARTS = 32
 
@@ -34,6 +34,7 @@ class Form:
     files: dict[str, FormFile] = field(default_factory=dict)
 
     def file(self, name: str) -> FormFile:
+        """The file in this field, or a `KaradaError` that asks for one."""
         if name not in self.files:
             raise KaradaError(f"{name}: send a file in this field of the form")
         return self.files[name]

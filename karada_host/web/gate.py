@@ -3,20 +3,22 @@
 import asyncio
 import json
 import logging
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
-from karada_host.errors import KaradaError, StartupError
-from karada_host.host.context import find_avatar
-from karada_host.host.logs import redact, report
+from karada_host.avatar.server import KaradaStateServer
+from karada_host.config.logs import redact, report
+from karada_host.config.model import Config
+from karada_host.errors import KaradaError
+from karada_host.hooks.context import Context, find_avatar
+from karada_host.library.urls import Urls
 from karada_host.web.access import Policy
 from karada_host.web.app import Router
+from karada_host.web.asgi import Receive, Scope, Send
 from karada_host.web.forms import FormReader
-from karada_host.web.routes import Receive, Scope, Send, Visit
-
-if TYPE_CHECKING:
-    from karada_host.host.node import Node
+from karada_host.web.routes import Visit
 
 log = logging.getLogger("karada")
 
@@ -34,21 +36,24 @@ _LINGER_S = 30
 
 
 class Gate:
-    def __init__(self, node: "Node") -> None:
-        self._node = node
-        self.policy = Policy(node.config.server, node.memory)
-        if self.policy.made_up and node.link:
-            raise StartupError(
-                "set server.token, the same on every node: each would make up its own"
-            )
-        self._router = Router(node)
-        framers = (origin for origin in self.policy.origins if origin != "null")
+    def __init__(
+        self,
+        config: Config,
+        policy: Policy,
+        router: Router,
+        urls: Urls,
+        avatars: Mapping[str, KaradaStateServer],
+        contexts: Mapping[str, Context],
+    ) -> None:
+        self._config, self._policy, self._router = config, policy, router
+        self._urls, self._avatars, self._contexts = urls, avatars, contexts
+        framers = (origin for origin in self._policy.origins if origin != "null")
         self._content_policy = " ".join([_CONTENT_POLICY, *framers]).encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
         origin = headers.get(b"origin", b"")
-        friendly = origin.decode("latin-1").lower() in self.policy.origins
+        friendly = origin.decode("latin-1").lower() in self._policy.origins
         if scope["type"] == "http":
             send = self._with_headers(send, origin if friendly else None)
             if friendly and b"access-control-request-method" in headers:
@@ -64,8 +69,7 @@ class Gate:
     async def _let_in(
         self, scope: Scope, headers: dict[bytes, bytes], receive: Receive, send: Send
     ) -> None:
-        node = self._node
-        root = scope.get("root_path", "").rstrip("/") or unquote(node.root_path)
+        root = scope.get("root_path", "").rstrip("/") or unquote(self._urls.root)
         path = scope["path"]
         if path and not path.startswith("/"):
             raise KaradaError("a request's target must be a path")
@@ -78,17 +82,17 @@ class Gate:
         asked = scope["query_string"].decode("latin-1")
         query = dict(parse_qsl(asked)) if asked else {}
         route, app = self._router.find(path, scope.get("method", "WEBSOCKET"))
-        role = self.policy.admit(headers, _tokens(headers, query), route.access)
+        role = self._policy.admit(headers, _tokens(headers, query), route.access)
         # An open route must not tell a stranger which avatars there are.
-        server = find_avatar(node.servers, query.get("avatar") if role else None)
-        node.root_path = node.root_path or quote(root)  # mounted: only requests tell where
+        server = find_avatar(self._avatars, query.get("avatar") if role else None)
+        self._urls.root = self._urls.root or quote(root)  # mounted: only requests tell where
 
-        ctx = node.plugins.contexts.get(route.plugin or "", _CORE)
-        current = Visit(server, role, route, ctx, self.policy.is_token)
+        ctx = self._contexts.get(route.plugin or "", _CORE)
+        current = Visit(server, role, route, ctx, self._policy.is_token)
         scope = {**scope, "root_path": root, "path": root + path, "karada": current}
         with ExitStack() as cleanup:
             if route.form:
-                reader = FormReader(node.config.limits, node.config.server.data_dir, cleanup)
+                reader = FormReader(self._config.limits, self._config.server.data_dir, cleanup)
                 current.form = await reader.read(headers, receive)
                 receive = _after_body(receive)
             try:
@@ -108,7 +112,7 @@ class Gate:
                     headers.append((b"content-security-policy", self._content_policy))
                 if origin:
                     headers.append((b"access-control-allow-origin", origin))
-                if self.policy.origins:
+                if self._policy.origins:
                     headers.append((b"vary", b"origin"))
                 message = {**message, "headers": headers}
             await send(message)

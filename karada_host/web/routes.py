@@ -3,72 +3,37 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, cast, get_args, get_type_hints
+from typing import Any, cast, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from quart import Response, has_websocket_context, request, websocket
 from werkzeug import Response as PlainResponse
 
+from karada_host.avatar.messages import Role
+from karada_host.avatar.server import KaradaStateServer
 from karada_host.errors import KaradaError, explain
-from karada_host.host.messages import Role
+from karada_host.hooks.context import Context
+from karada_host.hooks.routes import Access, Route
 from karada_host.library.text import parse_object
+from karada_host.web.forms import Form
 
-if TYPE_CHECKING:
-    from karada_host.host.context import Context
-    from karada_host.host.server import KaradaStateServer
-    from karada_host.web.forms import Form
-
-Access = Literal["public", "watch", "control"]
-Scope = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Any]]
-Send = Callable[[Any], Awaitable[None]]
 View = Callable[..., Awaitable[Any]]
-
-
-@dataclass(frozen=True)
-class Route:
-    """A route as the host knows it: who may call it and, where it is typed, with what."""
-
-    path: str = ""
-    methods: tuple[str, ...] = ()
-    """Empty for a `Mount`; `WEBSOCKET` for a Quart socket."""
-    access: Access = "control"
-    plugin: str | None = None
-    summary: str = ""
-    body: type[BaseModel] | None = None
-    form: bool = False
-    returns: Any = None
-    status: int = 200
-    max_bytes: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.access not in get_args(Access):
-            raise ValueError(f"access is one of {', '.join(get_args(Access))}")
-
-
-@dataclass(frozen=True)
-class Mount:
-    """An ASGI app for `path` and all below it, behind the same checks as any route."""
-
-    path: str
-    app: Callable[[Any, Any, Any], Awaitable[None]]
-    access: Access = "control"
 
 
 @dataclass
 class Visit:
     """What the host found out about a request before letting it through."""
 
-    server: "KaradaStateServer"
+    server: KaradaStateServer
     role: Role | None
     """`None` for a caller with no token, on a public route."""
     route: Route
-    ctx: "Context"
+    ctx: Context
     is_token: Callable[[str], bool]
     """Whether a text is one of the host's tokens, which a route must never pass on."""
-    form: "Form | None" = None
+    form: Form | None = None
 
 
 def visit(scope: Mapping[str, Any] | None = None) -> Visit:
@@ -79,14 +44,19 @@ def visit(scope: Mapping[str, Any] | None = None) -> Visit:
 
 
 def endpoint(
-    access: Access = "control", *, status: int = 200, max_bytes: int | None = None
+    access: Access = "control",
+    *,
+    status: int = 200,
+    max_bytes: int | None = None,
+    page: Role | None = None,
 ) -> Callable[[View], View]:
     """Type a Quart view, and say who may call it. It goes below the route's decorator.
 
     Besides its URL's variables the view may name `ctx`, `server` (the request's avatar), `role`,
     `body` (annotated with a pydantic model) and `form` (an upload). What it returns is sent as
     JSON, unless it is a response or Quart's `(body, status)`. `max_bytes` replaces the limit on
-    the request's size.
+    the request's size. With `page`, `karada serve` prints the URL under the view's name, with the
+    token of that role.
     """
 
     def decorate(view: View) -> View:
@@ -102,6 +72,7 @@ def endpoint(
             returns=None if raw else returns,
             status=status,
             max_bytes=max_bytes,
+            page=(view.__name__, page) if page else None,
         )
         known = [name for name in ("ctx", "server", "role", "form") if name in wanted]
 

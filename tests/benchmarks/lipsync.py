@@ -12,13 +12,13 @@ import soundfile
 from piper import PiperVoice
 
 from karada_plugins.contracts import Phoneme, Recording
-from karada_plugins.piper.alignment import Aligner, reported
 from karada_plugins.speech.analysis import analyse
 from karada_plugins.speech.lipsync.loudness import STEP_S, levels
 from karada_plugins.speech.lipsync.phonemes import from_phonemes
 from karada_plugins.speech.lipsync.steps import CONSONANT, CONSONANT_OPENS
 from karada_plugins.speech.lipsync.timeline import VISEMES
 from karada_plugins.speech.sentences import Sentence
+from karada_plugins.voices.piper.alignment import Aligner, reported
 from tests.support.voices import SUGGESTED, piper_model
 
 SENTENCES = """\

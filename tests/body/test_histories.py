@@ -82,7 +82,7 @@ class Histories(RuleBasedStateMachine):
             "plugins": {"disable": off},
         }
         self.host = self.run(TestHost(config, {}).__aenter__())
-        self.server, self.avatar = self.host.server, self.host.server._avatar
+        self.server, self.avatar = self.host.server, self.host.server._runner
         self.witness, self.socket = self.host.viewer(), self.host.viewer()
         self.blocks = []
 
@@ -163,7 +163,7 @@ class Histories(RuleBasedStateMachine):
         self.twin = self.avatar._new_machine(self.twin.view().look)
         for machine in (self.twin, self.avatar._machine):
             machine.restore(dump)
-        self.avatar.audience.catch_up()
+        self.avatar.broadcaster.catch_up(self.avatar.ledger)
         assert self.avatar.ledger.dump() == self.twin.dump() == dump
         assert len(self.witness.messages) == seen
 

@@ -12,7 +12,7 @@ from tests.support.skins import PLAIN
 @pytest.fixture
 async def thinking(dressed):
     """A machine in which `someone` thinks, and the set of the owners that live."""
-    library = (await dressed(PLAIN))._node.library
+    library = (await dressed(PLAIN))._library
     living = {"someone"}
     look = library.look("Mika")
     machine = Machine("a", library.repertoire, look, 101, seed="s", alive=living.__contains__)

@@ -7,7 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from karada_host import KaradaError, serve
-from karada_host.client import Client, _courier
+from karada_host.client import Client, _sender
 from karada_host.testing import until
 from tests.support.serving import free_port
 
@@ -27,7 +27,7 @@ async def test_with_karada_down_every_call_is_false_and_one_warning_says_why(dow
 
 
 async def test_with_karada_hung_only_the_first_call_waits(hung, connect, monkeypatch):
-    monkeypatch.setattr(_courier, "TIMEOUT_S", 3600)
+    monkeypatch.setattr(_sender, "TIMEOUT_S", 3600)
     assert await connect(hung, timeout=0.01).say("Hello") is False
     # Were any of these to wait, it would be for an hour.
     async with asyncio.timeout(60), connect(hung, timeout=3600).turn() as turn:
@@ -60,7 +60,7 @@ async def test_what_waited_through_an_outage_is_dropped(connect, caplog):
 
 def test_the_backlog_of_a_hung_server_is_bounded(hung, caplog):
     client = Client(hung, timeout=0)
-    for _ in range(_courier.BACKLOG + 10):
+    for _ in range(_sender.BACKLOG + 10):
         client.say("Hello")
     assert any("1000 requests already wait" in each for each in warnings(caplog))
 
@@ -89,7 +89,7 @@ async def test_a_server_that_is_not_karada_breaks_nothing(connect, answer):
 
 
 async def test_a_turn_and_a_stream_outlast_a_restart(karada, connect, monkeypatch):
-    monkeypatch.setattr(_courier, "RENEW_S", 0.02)
+    monkeypatch.setattr(_sender, "RENEW_S", 0.02)
     server = {"port": free_port()}
     client = connect(f"127.0.0.1:{server['port']}")
     async with client.turn() as turn, aclosing(client.events("state_full")) as events:
@@ -107,8 +107,8 @@ async def test_clients_share_one_thread_which_ends_when_idle(host, monkeypatch):
     def couriers():
         return {each for each in threading.enumerate() if each.name == "karada client"}
 
-    monkeypatch.setattr(_courier, "RENEW_S", 0.02)
-    monkeypatch.setattr(_courier, "LINGER_S", 0.01)
+    monkeypatch.setattr(_sender, "RENEW_S", 0.02)
+    monkeypatch.setattr(_sender, "LINGER_S", 0.01)
     others = couriers()
     with Client(host.url, timeout=0).turn(), Client(host.url, timeout=0).turn():
         assert len(couriers() - others) == 1

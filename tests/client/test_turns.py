@@ -5,14 +5,14 @@ import textwrap
 import pytest
 
 from karada_host import KaradaError
-from karada_host.client import AsyncClient, _courier
+from karada_host.client import AsyncClient, _sender
 from karada_host.client._lease import LEASE_S
 from karada_host.testing import until
 
 
 @pytest.fixture
 def quick_renewal(monkeypatch):
-    monkeypatch.setattr(_courier, "RENEW_S", 0.02)
+    monkeypatch.setattr(_sender, "RENEW_S", 0.02)
 
 
 async def agent(host, program):
@@ -66,7 +66,7 @@ async def test_cancelling_the_agent_frees_the_body(host):
 
 async def test_generating_for_every_token_sends_one_request(host, connect, monkeypatch):
     renewals, renew = [], host.server.renew_turn
-    monkeypatch.setattr(_courier, "RENEW_S", 600)
+    monkeypatch.setattr(_sender, "RENEW_S", 600)
     monkeypatch.setattr(host.server, "renew_turn", lambda id_: renewals.append(id_) or renew(id_))
     async with connect(host.url).turn() as turn:
         for _ in range(50):
@@ -141,8 +141,8 @@ async def test_an_agent_that_blocks_its_event_loop_keeps_its_turn(host):
 
 async def test_a_script_that_waits_for_nothing_is_still_heard_as_it_exits(host):
     program = """
-        from karada_host.client import _courier
-        _courier.FAREWELL_S = 30
+        from karada_host.client import _sender
+        _sender.FAREWELL_S = 30
         client = Client(URL, timeout=0)
         for state in ("write", "talk", "think"):
             client.play_animation(state)

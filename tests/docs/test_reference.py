@@ -7,9 +7,8 @@ from importlib.metadata import entry_points
 import pytest
 
 from karada_host import Config, KaradaStateServer
-from karada_host.host.plugins import HOOKS
 from tests.support.needs import ROOT
-from tests.support.surface import settings_models, settings_of
+from tests.support.surface import HOOKS, settings_models, settings_of
 
 PAGES = {
     path: path.read_text("utf-8")

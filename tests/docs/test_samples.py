@@ -19,7 +19,7 @@ import types
 import pytest
 
 from karada_host import hookimpl
-from karada_host.host.discovery import DEFAULTS
+from karada_host.hooks.discovery import DEFAULTS
 from tests.support.samples import ROOT, Sample, all_samples
 from tests.support.serving import run, serving
 from tests.support.upstream import running, saying, whole

@@ -28,7 +28,7 @@ CALLS = {
 @pytest.mark.parametrize("argument", CALLS)
 async def test_a_bad_argument_is_named_and_changes_nothing(karada, argument):
     host = await karada()
-    before = host.server._avatar.ledger.dump()
+    before = host.server._runner.ledger.dump()
 
     async def call():
         if inspect.isawaitable(result := CALLS[argument](host.server)):
@@ -36,7 +36,7 @@ async def test_a_bad_argument_is_named_and_changes_nothing(karada, argument):
 
     with pytest.raises(KaradaError, match=f"^{argument}: "):
         await call()
-    assert (host.server._avatar.ledger.dump(), host.server.viewers) == (before, 0)
+    assert (host.server._runner.ledger.dump(), host.server.viewers) == (before, 0)
 
 
 async def test_one_search_path_needs_no_list(karada, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 from karada_host import KaradaError, create_app, hookimpl, load_config
-from karada_host.host.memory import Memory
+from karada_host.config.state_file import StateFile
 from tests.support.skins import model, write
 
 TEXT = '[server]\nport = 9000\n\n[skins]\ndir = "my skins"\nactive = "初音"\n'
@@ -170,7 +170,7 @@ def test_a_mistake_deep_in_a_plugins_settings_is_named(file, text, message):
 
 
 def test_skins_chosen_at_the_same_moment_are_all_remembered(tmp_path):
-    memory, avatars = Memory(tmp_path), [str(number) for number in range(16)]
+    memory, avatars = StateFile(tmp_path), [str(number) for number in range(16)]
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda name: memory.remember("skins", name, name), avatars))
     assert [memory.recall("skins", name) for name in avatars] == avatars

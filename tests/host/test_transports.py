@@ -54,6 +54,9 @@ async def test_each_kind_of_change_reaches_its_method_in_order(server, recorder)
     await server.publish({"type": "not mine"}, session_id="s2")
     await settle()
     assert recorder.calls == [
+        ("vrm_animation", "idle"),
+        ("vrm_model", None),
+        ("vrm_face", None),
         (None, "Idle.glb"),
         ("vrm_animation", "think"),
         ("s1", True),

@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from karada_host.files import FileError, read_clip, read_model
-from karada_plugins.contracts._names import clip_file_name
+from karada_plugins.kit.file_names import clip_file_name
 from tests.library.specimens import binary_fbx, bvh, text_fbx
 from tests.support import needs, skins
 

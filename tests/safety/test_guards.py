@@ -9,9 +9,9 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
-from karada_host import create_app, serve
-from karada_host.host.discovery import DEFAULTS, installed
-from karada_host.host.plugins import Plugins
+from karada_host import create_app, hookspecs, serve
+from karada_host.hooks.discovery import DEFAULTS, installed
+from karada_host.hooks.manager import PluginManager
 
 TOKENS = {"token": "control-secret", "view_token": "watch-secret"}
 
@@ -30,7 +30,7 @@ def start(karada, everything, touch):
 
 
 def requests(host):
-    for route in host._node.routes:
+    for route in host.routes:
         path = re.sub(r"<[^>]+>", "x", route.path)
         for method in route.methods or ("GET", "POST", "DELETE"):
             yield route, method, path
@@ -39,8 +39,10 @@ def requests(host):
 
 
 async def test_the_walk_leaves_out_no_plugin_that_listens(start):
-    walked = set((await start())._node.plugins.names)
-    plugins = Plugins({name: entries[0].load() for name, entries in installed().items()})
+    walked = set((await start())._plugins.names)
+    plugins = PluginManager(
+        {name: entries[0].load() for name, entries in installed().items()}, hookspecs
+    )
     hooks = "karada_routes", "karada_socket_messages"
     assert {impl.plugin for hook in hooks for impl in plugins.of(hook)} <= walked
 

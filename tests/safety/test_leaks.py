@@ -1,7 +1,7 @@
 import asyncio
 import gc
 
-from karada_host.host.discovery import DEFAULTS
+from karada_host.hooks.discovery import DEFAULTS
 from karada_host.testing import settle
 
 

@@ -12,21 +12,24 @@ from typing import get_args
 
 from pydantic import BaseModel
 
-from karada_host import Config, create_app, wire
-from karada_host.host.assets import Assets
-from karada_host.host.discovery import installed
-from karada_host.host.plugins import HOOKS, Plugins
+from karada_host import Config, create_app, hookspecs, wire
+from karada_host.hooks.discovery import installed
+from karada_host.hooks.manager import PluginManager
+from karada_host.library.assets import Assets
 from tests.support.needs import ROOT
 
+HOOKS = {name: spec for name, spec in vars(hookspecs).items() if name.startswith("karada_")}
 SNAPSHOT = ROOT / "tests/public_api.txt"
-MODULES = ["karada_host", "karada_plugins.contracts", "karada_plugins.contracts.bots"]
+MODULES = ["karada_host", "karada_plugins.contracts", "karada_plugins.kit.bots"]
 MODULES += [f"karada_host.{name}" for name in ("client", "files", "link", "testing", "wire")]
 MADE_BY_USERS = {"AsyncClient", "Client", "Host", "KaradaError", "ManualClock", "Performance"}
 
 
 @functools.cache
 def settings_models():
-    plugins = Plugins({name: entries[0].load() for name, entries in installed().items()})
+    plugins = PluginManager(
+        {name: entries[0].load() for name, entries in installed().items()}, hookspecs
+    )
     return {impl.plugin: impl() for impl in plugins.of("karada_settings")}
 
 
@@ -123,13 +126,15 @@ def lines():
 
     with tempfile.TemporaryDirectory() as folder:
         plugins = {"enable": ["proxy", "mcp", "metrics"], "proxy": {"base_url": "http://127.0.0.1"}}
-        node = create_app({"server": {"data_dir": folder}, "plugins": plugins})._node
+        node = create_app({"server": {"data_dir": folder}, "plugins": plugins})
     for route in node.routes:
         name = f"route {route.path} {'|'.join(route.methods) or '*'}"
         yield f"{name} {route.access}"
         yield from (f"{name} takes {field}" for field in shape(route.body))
         yield from (f"{name} gives {field}" for field in shape(route.returns))
-    senders = [(each.model, each.access if each.handle else "server") for each in node.messages]
+    senders = [
+        (each.model, each.access if each.handle else "server") for each in node._sessions.messages
+    ]
     for model, sender in [*senders, *((model, "server") for model in wire.SERVER_MESSAGES)]:
         name = f"message {model.model_fields['type'].default} from {sender}"
         yield from (name, *(f"{name}: {field}" for field in shape(model)))

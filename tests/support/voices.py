@@ -13,7 +13,7 @@ import soundfile
 
 from karada_host import KaradaError, create_app, hookimpl
 from karada_plugins.contracts import Voice
-from karada_plugins.piper.download import SUGGESTED, download
+from karada_plugins.voices.piper.download import SUGGESTED, download
 from tests.support import needs
 
 PIPER_DIR = platformdirs.user_cache_path("karada-tests", False) / "piper"

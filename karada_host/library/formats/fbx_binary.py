@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from karada_host.library.formats.fbx_scene import Scene, check_version, damaged
+from karada_host.library.formats.fbx_scene import FbxScene, check_version, damaged
 
 _VERSION_AT = 23
 _FIRST_RECORD_AT = 27
@@ -24,7 +24,7 @@ class _Record(NamedTuple):
     end: int
 
 
-def read(file: IO[bytes]) -> Scene:
+def read(file: IO[bytes]) -> FbxScene:
     try:
         return _Reader(file).scene()
     except (struct.error, zlib.error):
@@ -40,8 +40,8 @@ class _Reader:
         self._head = struct.Struct("<QQQB" if version >= 7500 else "<IIIB")
         self._may_inflate = _MOST_INFLATION * self._size + _MOST_CURVE_BYTES
 
-    def scene(self) -> Scene:
-        scene, end = Scene(), _FIRST_RECORD_AT
+    def scene(self) -> FbxScene:
+        scene, end = FbxScene(), _FIRST_RECORD_AT
         for section in self._children(_Record(b"", 0, _FIRST_RECORD_AT, self._size)):
             end = section.end
             if section.name == b"Objects":
@@ -55,7 +55,7 @@ class _Reader:
             raise damaged()
         return scene
 
-    def _object(self, record: _Record, scene: Scene) -> None:
+    def _object(self, record: _Record, scene: FbxScene) -> None:
         if record.name == b"Model":
             scene.add_bone(self._identity(record)[1])
         elif record.name == b"AnimationStack":

@@ -23,7 +23,7 @@ def check_version(version: int) -> None:
 
 
 @dataclass
-class Scene:
+class FbxScene:
     """Objects go by their ids. A take has layers, a layer curve nodes, and those have curves."""
 
     bones: list[str] = field(default_factory=list)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from karada_host.library.formats.fbx_scene import Scene, check_version, damaged
+from karada_host.library.formats.fbx_scene import FbxScene, check_version, damaged
 
 _PIECE_BYTES = 64 * 1024
 _TAIL_BYTES = 64
@@ -16,8 +16,8 @@ _LAST_NUMBER = re.compile(rb"(-?\d{1,20})[\s,]*$")
 _KEY_TIMES = [b"Objects", b"AnimationCurve", b"KeyTime"]
 
 
-def read(file: IO[bytes]) -> Scene:
-    scene = Scene()
+def read(file: IO[bytes]) -> FbxScene:
+    scene = FbxScene()
     within: list[bytes] = []
     curve, times, connected = 0, b"", False
     for line in _lines(file):

@@ -12,7 +12,8 @@ from karada_plugins.chat.history import Address
 from karada_plugins.chat.reply import Reply
 from karada_plugins.chat.settings import Settings
 from karada_plugins.chat.sharing import SharedHistory
-from karada_plugins.contracts import Cue, Exchange, Performance, Prompt, Responder
+from karada_plugins.contracts import Cue, Exchange, Prompt, Responder
+from karada_plugins.kit.performance import Performance
 
 LONGEST_REPLY = 200_000
 """In characters. Only a model that is stuck in a loop comes near it."""

@@ -14,8 +14,8 @@ from karada_host import KaradaError
 from karada_host.link import Replica
 from karada_plugins.cluster.asks import Ask, Asks
 from karada_plugins.cluster.jobs import Jobs
+from karada_plugins.cluster.leadership import Leadership
 from karada_plugins.cluster.outbox import Outbox
-from karada_plugins.cluster.reign import Reign
 from karada_plugins.cluster.store import Record, Snapshot, Write, record
 
 log = logging.getLogger("karada.cluster")
@@ -30,7 +30,7 @@ class Follower:
         self.jobs = Jobs(outbox)
         self.replicas: Mapping[str, Replica] = {}
         """By post."""
-        self.reigns: dict[str, Reign] = {}
+        self.leaderships: dict[str, Leadership] = {}
         self.nodes: set[str] | None = None
         """`None` while it is not known who is alive."""
         self.current = False
@@ -59,14 +59,14 @@ class Follower:
     def suspend(self) -> None:
         """The last commits may not have arrived, so no leader here can be trusted again."""
         self.current = False
-        for reign in self.reigns.values():
-            reign.end()
-        self.reigns.clear()
+        for leadership in self.leaderships.values():
+            leadership.end()
+        self.leaderships.clear()
 
     def send(self, ask: Ask) -> None:
         post = AVATAR + ask.avatar
-        if reign := self.reigns.get(post):
-            reign.handle(self._node, ask.number, ask.command)
+        if leadership := self.leaderships.get(post):
+            leadership.handle(self._node, ask.number, ask.command)
         elif self.current:
             _, epoch = self._posts.get(post, _VACANT)
             text = record("ask", post, epoch, self._node, ask.number, ask.command)
@@ -83,8 +83,8 @@ class Follower:
                 self._send_again(moved)
             match each:
                 case ["ask", post, epoch, node, number, command]:
-                    if (reign := self.reigns.get(post)) and reign.epoch == epoch:
-                        reign.handle(node, number, command)
+                    if (leadership := self.leaderships.get(post)) and leadership.epoch == epoch:
+                        leadership.handle(node, number, command)
                 case ["told", post, events, answer] if post in self.replicas:
                     if events:
                         self.replicas[post].follow(events)
@@ -106,8 +106,8 @@ class Follower:
 
     def _on_held(self, post: str, node: str, epoch: int) -> None:
         self._posts[post] = node, epoch
-        if reign := self.reigns.pop(post, None):
-            reign.end()
+        if leadership := self.leaderships.pop(post, None):
+            leadership.end()
         ours = node == self._node
         if post.startswith(JOB):
             if not ours:
@@ -117,11 +117,13 @@ class Follower:
                 self.jobs.grant(post)
         elif ours and self.current:
             leader = self.replicas[post].lead(epoch, self._now())
-            self.reigns[post] = reign = Reign(post, epoch, leader, self._outbox, self._now)
-            reign.review()
+            self.leaderships[post] = leadership = Leadership(
+                post, epoch, leader, self._outbox, self._now
+            )
+            leadership.review()
 
     def _send_again(self, moved: set[str]) -> None:
-        if taken := [post.removeprefix(AVATAR) for post in moved if post in self.reigns]:
+        if taken := [post.removeprefix(AVATAR) for post in moved if post in self.leaderships]:
             names = ", ".join(sorted(taken)) if len(taken) <= 5 else f"{len(taken)} avatars"
             log.info("this node now owns %s", names)
         for ask in self._asks.waiting():
@@ -135,13 +137,13 @@ class Follower:
         if self.current:
             for node in sorted(gone):
                 log.info("node %s has gone", node)
-            for reign in self.reigns.values() if gone else ():
-                reign.review()
+            for leadership in self.leaderships.values() if gone else ():
+                leadership.review()
             if gone or before is None:
                 self._fill_vacancies()
 
     def _fill_vacancies(self) -> None:
-        self._apply_for([post for post in self.replicas if post not in self.reigns])
+        self._apply_for([post for post in self.replicas if post not in self.leaderships])
         self.apply_for_jobs()
 
     def _apply_for(self, posts: list[str]) -> None:

@@ -87,7 +87,7 @@ class RedisLink:
         return self._clock.now()
 
     def leads(self, avatar: str) -> bool:
-        return AVATAR + avatar in self._follower.reigns
+        return AVATAR + avatar in self._follower.leaderships
 
     def alive(self, node: str) -> bool:
         return self._follower.nodes is None or node in self._follower.nodes

@@ -1,13 +1,19 @@
-"""What plugins share. Any plugin may import this; the core never does.
+"""The protocols, data and hooks that plugins share. Any plugin may import this; the core never.
 
 A plugin offers one of these from `karada_services`, and finds others' with `ctx.service`.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from karada_plugins.contracts.chat import Chat, Exchange, Prompt, Responder
+from karada_plugins.contracts.cues import Cue
 from karada_plugins.contracts.panel import Panel
-from karada_plugins.contracts.performance import Performance
 from karada_plugins.contracts.speech import Phoneme, Recording, Speech, Utterance, Voice
-from karada_plugins.contracts.tags import Cue, TagParser, known_cues
+
+if TYPE_CHECKING:
+    from karada_plugins.kit.performance import Performance
+    from karada_plugins.kit.tags import TagParser, known_cues
 
 __all__ = [
     "Chat",
@@ -25,3 +31,13 @@ __all__ = [
     "Voice",
     "known_cues",
 ]
+
+_RELEASED_HERE = {"Performance": "performance", "TagParser": "tags", "known_cues": "tags"}
+"""Helpers that live in `kit`. They load on first use, since `kit` imports this package."""
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _RELEASED_HERE:
+            return getattr(import_module(f"karada_plugins.kit.{_RELEASED_HERE[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

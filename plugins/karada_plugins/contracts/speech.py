@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from karada_host import KaradaStateServer
-from karada_plugins.contracts.tags import Cue
+from karada_plugins.contracts.cues import Cue
 
 
 class Utterance(Protocol):

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from karada_host import Context, hookimpl
 from karada_plugins.contracts import Responder
-from karada_plugins.llm.responder import Model
+from karada_plugins.llm.responder import ModelResponder
 from karada_plugins.llm.settings import Settings
 
 
@@ -15,11 +15,11 @@ def karada_settings() -> type[Settings]:
 
 @hookimpl
 def karada_services(ctx: Context[Settings]) -> dict[type, object]:
-    return {Responder: Model(ctx)}
+    return {Responder: ModelResponder(ctx)}
 
 
 @hookimpl
 async def karada_lifespan(ctx: Context[Settings]) -> AsyncIterator[None]:
-    model = next(each for each in ctx.services(Responder) if isinstance(each, Model))
+    model = next(each for each in ctx.services(Responder) if isinstance(each, ModelResponder))
     async with model.client:
         yield

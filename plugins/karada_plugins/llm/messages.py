@@ -1,7 +1,8 @@
 """What the model is told: who it is, what its body can do, and the conversation."""
 
 from karada_host import KaradaStateServer
-from karada_plugins.contracts import Cue, Prompt, known_cues
+from karada_plugins.contracts import Cue, Prompt
+from karada_plugins.kit.tags import known_cues
 from karada_plugins.llm.settings import Settings
 
 Messages = list[dict[str, str]]

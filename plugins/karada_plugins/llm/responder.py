@@ -9,8 +9,8 @@ import httpx
 
 from karada_host import Context, KaradaError
 from karada_plugins.contracts import Prompt
-from karada_plugins.contracts._openai import Completion, complaint, connect, locate, printable
-from karada_plugins.contracts._reasoning import Habits
+from karada_plugins.kit.model_streams import Completion, complaint, connect, locate, printable
+from karada_plugins.kit.reasoning import ReasoningModels
 from karada_plugins.llm.messages import compose
 from karada_plugins.llm.settings import Settings
 
@@ -38,14 +38,14 @@ class _RefusedError(Exception):
         self.status = status
 
 
-class Model:
+class ModelResponder:
     name = "llm"
 
     def __init__(self, ctx: Context[Settings]) -> None:
         self._ctx, self._settings = ctx, ctx.settings
         self._name = ctx.settings.model
         self._system_role = True
-        self._habits = Habits(ctx.settings.starts_in_reasoning, ctx.log)
+        self._reasoning_models = ReasoningModels(ctx.settings.starts_in_reasoning, ctx.log)
 
     @cached_property
     def client(self) -> httpx.AsyncClient:
@@ -54,7 +54,7 @@ class Model:
     async def respond(self, prompt: Prompt) -> AsyncGenerator[str]:
         try:
             async with self._ask(prompt) as response:
-                completion = Completion(response, self._habits)
+                completion = Completion(response, self._reasoning_models)
                 with suppress(httpx.TransportError):  # whether that lost anything is judged below
                     async for data in response.aiter_bytes():
                         yield completion.feed(data)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue, field_validator
 
-from karada_plugins.contracts._openai import ApiKey, BaseUrl
+from karada_plugins.kit.model_streams import ApiKey, BaseUrl
 
 
 class Settings(BaseModel):

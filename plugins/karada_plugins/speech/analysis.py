@@ -7,18 +7,18 @@ import numpy as np
 
 from karada_plugins.contracts import Recording
 from karada_plugins.speech.decoding import Sound, decode
-from karada_plugins.speech.lines import Line
 from karada_plugins.speech.lipsync.listening import from_sound
 from karada_plugins.speech.lipsync.loudness import PAUSE_DB, STEP_S, Floats, levels
 from karada_plugins.speech.lipsync.phonemes import from_phonemes
 from karada_plugins.speech.lipsync.steps import to_timeline
 from karada_plugins.speech.sentences import Sentence
+from karada_plugins.speech.spoken_sentence import SpokenSentence
 
 DIGIT_LETTERS = 4
 """A digit takes as long to say as about this many letters."""
 
 
-def analyse(recording: Recording, sentence: Sentence, max_s: float) -> tuple[Line, Sound]:
+def analyse(recording: Recording, sentence: Sentence, max_s: float) -> tuple[SpokenSentence, Sound]:
     sound = decode(recording.audio, max_s)
     level = levels(sound.samples, sound.rate)
     if recording.phonemes:
@@ -30,7 +30,7 @@ def analyse(recording: Recording, sentence: Sentence, max_s: float) -> tuple[Lin
         for index, cue in sentence.cues
     )
     lipsync = to_timeline(shapes, level, sound.duration_s)
-    return Line(sound.duration_s, lipsync, sentence.text or None, cues), sound
+    return SpokenSentence(sound.duration_s, lipsync, sentence.text or None, cues), sound
 
 
 def _time_of(index: int, text: str, words: Mapping[int, float], level: Floats) -> float:

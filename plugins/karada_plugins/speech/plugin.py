@@ -37,9 +37,9 @@ class SpeechPlugin:
 
     @hookimpl
     async def karada_lifespan(self, ctx: Context[Settings]) -> AsyncIterator[None]:
-        self._service.booth.check_voice()
-        ctx.spawn(self._service.booth.warm_up)
-        ctx.spawn(lambda: asyncio.to_thread(self._service.archive.sweep))
+        self._service.synthesizer.check_voice()
+        ctx.spawn(self._service.synthesizer.warm_up)
+        ctx.spawn(lambda: asyncio.to_thread(self._service.audio_store.sweep))
         try:
             yield
         finally:

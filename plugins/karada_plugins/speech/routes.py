@@ -2,19 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel, Field
-from quart import Blueprint, Response, request
+from quart import Blueprint, Response
 
-from karada_host import Form, KaradaError, KaradaStateServer, endpoint
+from karada_host import Form, KaradaError, KaradaStateServer, endpoint, send_file
 from karada_plugins.contracts import Recording
-from karada_plugins.speech.archive import ROUTE, TYPES
-from karada_plugins.speech.floor import catch_up
+from karada_plugins.speech.audio_store import ROUTE
 from karada_plugins.speech.sentences import Sentence
 from karada_plugins.speech.service import SpeechService
-
-CHUNK_BYTES = 256 * 1024
 
 
 class Say(BaseModel):
@@ -39,7 +37,7 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
     @endpoint()
     async def say(server: KaradaStateServer, body: Say) -> Said:
         """Say a text, after all that is queued."""
-        await catch_up(server)
+        await server.sync()
         utterance = service().say(server, body.text)
         if body.wait:
             await utterance.wait()
@@ -53,11 +51,11 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
         """Play `file` (WAV, MP3, Ogg or FLAC), after all that is queued. `text` is its caption."""
         speech = service()
         file, caption = form.file("file"), speech.checked(form.fields.get("text", "")).strip()
-        await catch_up(server)
+        await server.sync()
         utterance = speech.begin(server)
         try:
             audio = await asyncio.to_thread(file.stream.read)
-            line = await speech.booth.line_of(Recording(audio), Sentence(caption))
+            line = await speech.synthesizer.line_of(Recording(audio), Sentence(caption))
         except BaseException as error:
             utterance.cancel()
             if isinstance(error, KaradaError):
@@ -66,9 +64,11 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
                 ) from None
             raise
         if utterance.cancelled:
-            speech.archive.release(line.file)
+            speech.audio_store.release(line.file)
         utterance.end(line)
-        return AudioQueued(url=speech.archive.url(str(line.file)), audio_duration_s=line.duration_s)
+        return AudioQueued(
+            url=speech.audio_store.url(str(line.file)), audio_duration_s=line.duration_s
+        )
 
     @routes.delete(ROUTE)
     @endpoint()
@@ -81,19 +81,11 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
     @endpoint("watch")
     async def audio_file(name: str) -> Response:
         """The audio of a `tts-play`."""
-
-        def opened() -> tuple[Response, int] | None:
-            if (file := service().archive.find(name)) is None:
-                return None
-            body = Response.file_body_class(file, buffer_size=CHUNK_BYTES)
-            return Response(body, mimetype=TYPES[file.suffix[1:]]), body.size
-
-        if (found := await asyncio.to_thread(opened)) is None:
-            raise KaradaError("there is no such audio: it is kept for a minute after it plays", 404)
-        response, size = found
-        response.content_length = size
-        response.set_etag(name)
-        response.headers["Cache-Control"] = "private, max-age=3600, immutable"
-        return await response.make_conditional(request, True, size)
+        with suppress(OSError):  # it was removed a moment ago
+            if file := await asyncio.to_thread(service().audio_store.find, name):
+                response = await send_file(file)
+                response.headers["Cache-Control"] = "private, max-age=3600, immutable"
+                return response
+        raise KaradaError("there is no such audio: it is kept for a minute after it plays", 404)
 
     return routes

@@ -1,18 +1,18 @@
 """The `Speech` service: a speaker for each avatar, and what they share."""
 
 from karada_host import Context, KaradaError, KaradaStateServer
-from karada_plugins.contracts import TagParser
-from karada_plugins.speech.archive import Archive
-from karada_plugins.speech.booth import Booth
+from karada_plugins.kit.tags import TagParser
+from karada_plugins.speech.audio_store import AudioStore
 from karada_plugins.speech.settings import Settings
 from karada_plugins.speech.speaker import Speaker
+from karada_plugins.speech.synthesizer import Synthesizer
 from karada_plugins.speech.utterance import QueuedUtterance
 
 
 class SpeechService:
     def __init__(self, ctx: Context[Settings]) -> None:
-        self.archive = Archive(ctx)
-        self.booth = Booth(ctx, self.archive)
+        self.audio_store = AudioStore(ctx)
+        self.synthesizer = Synthesizer(ctx, self.audio_store)
         self._ctx = ctx
         self._speakers: dict[str, Speaker] = {}
 
@@ -41,9 +41,11 @@ class SpeechService:
     def close(self) -> None:
         for speaker in self._speakers.values():
             speaker.drop_all()
-        self.archive.close()
+        self.audio_store.close()
 
     def _speaker(self, server: KaradaStateServer) -> Speaker:
         if server.avatar not in self._speakers:
-            self._speakers[server.avatar] = Speaker(self._ctx, server, self.booth, self.archive)
+            self._speakers[server.avatar] = Speaker(
+                self._ctx, server, self.synthesizer, self.audio_store
+            )
         return self._speakers[server.avatar]

@@ -9,26 +9,35 @@ from contextlib import suppress
 from functools import partial
 
 from karada_host import Context, KaradaError, KaradaStateServer, Message
-from karada_plugins.speech.archive import Archive
-from karada_plugins.speech.booth import Booth
-from karada_plugins.speech.floor import Floor
-from karada_plugins.speech.lines import Line
+from karada_plugins.speech.audio_store import AudioStore
 from karada_plugins.speech.messages import TtsPreload
 from karada_plugins.speech.settings import Settings
+from karada_plugins.speech.speaking_lock import SpeakingLock
+from karada_plugins.speech.spoken_sentence import SpokenSentence
+from karada_plugins.speech.synthesizer import Synthesizer
 from karada_plugins.speech.utterance import QueuedUtterance
 
 INTERRUPT = "speech-interrupt"
 LINES_AHEAD = 2
 
-Lines = asyncio.Queue[Line | None]
+Lines = asyncio.Queue[SpokenSentence | None]
 
 
 class Speaker:
     def __init__(
-        self, ctx: Context[Settings], server: KaradaStateServer, booth: Booth, archive: Archive
+        self,
+        ctx: Context[Settings],
+        server: KaradaStateServer,
+        synthesizer: Synthesizer,
+        audio_store: AudioStore,
     ) -> None:
-        self._ctx, self._server, self._booth, self._archive = ctx, server, booth, archive
-        self._floor = Floor(server, ctx.clock)
+        self._ctx, self._server, self._synthesizer, self._audio_store = (
+            ctx,
+            server,
+            synthesizer,
+            audio_store,
+        )
+        self._speaking_lock = SpeakingLock(server, ctx.clock)
         self._recording = asyncio.Lock()
         self._utterances: dict[QueuedUtterance, asyncio.Task[None] | None] = {}
         server.listen(self._hear)
@@ -65,8 +74,8 @@ class Speaker:
         elif utterance.cancelled or (utterance.ended and not utterance.pending):
             del self._utterances[utterance]
             for part in utterance.pending:
-                if isinstance(part, Line):
-                    self._archive.release(part.file)
+                if isinstance(part, SpokenSentence):
+                    self._audio_store.release(part.file)
             utterance.over.set()
         elif utterance.pending:
             task = self._utterances[utterance] = self._ctx.spawn(partial(self._say, utterance))
@@ -93,7 +102,7 @@ class Speaker:
             utterance.cancel()
         finally:
             for file in files:
-                self._archive.release(file)
+                self._audio_store.release(file)
 
     async def _record(
         self, utterance: QueuedUtterance, lines: Lines, files: set[str | None]
@@ -101,7 +110,11 @@ class Speaker:
         async with self._recording:
             while part := await utterance.following():
                 server = self._server
-                line = part if isinstance(part, Line) else await self._booth.record(part, server)
+                line = (
+                    part
+                    if isinstance(part, SpokenSentence)
+                    else await self._synthesizer.record(part, server)
+                )
                 files.add(line.file)
                 await lines.put(line)
             await lines.join()  # the next utterance is recorded during this one's last line
@@ -112,12 +125,12 @@ class Speaker:
         if line is None:
             return
         if not line.duration_s:
-            await self._floor.wait()
+            await self._speaking_lock.wait()
             await self._fire(line, self._server.now())
             lines.task_done()
             return
         await self._preload(line)
-        async with self._floor.taken() as context_id:
+        async with self._speaking_lock.taken() as context_id:
             ends_at = 0.0
             try:
                 async with asyncio.TaskGroup() as cues:
@@ -126,7 +139,7 @@ class Speaker:
                         ends_at = starts_at + line.duration_s
                         cues.create_task(self._fire(line, starts_at))
                         files.discard(line.file)
-                        self._archive.release(line.file, ends_at - self._server.now())
+                        self._audio_store.release(line.file, ends_at - self._server.now())
                         lines.task_done()
                         if line := await lines.get():
                             await self._preload(line)
@@ -135,26 +148,26 @@ class Speaker:
                 if self._server.now() < ends_at - 1e-3:
                     self._server.stop_audio()
 
-    async def _preload(self, line: Line) -> None:
+    async def _preload(self, line: SpokenSentence) -> None:
         if line.file:
-            await self._server.publish(TtsPreload(url=self._archive.url(line.file)))
+            await self._server.publish(TtsPreload(url=self._audio_store.url(line.file)))
 
-    async def _play(self, line: Line, context_id: str, after: float) -> float:
+    async def _play(self, line: SpokenSentence, context_id: str, after: float) -> float:
         """Announce a line a little before it starts, so that viewers join it to the last."""
         lead_s = self._ctx.settings.lead_s if line.file else 0
         await self._until(after - lead_s)
-        await self._floor.confirm(context_id)
+        await self._speaking_lock.confirm(context_id)
         now = self._server.now()
         # On time, viewers have had the audio for a while. Otherwise they must fetch it first.
         starts_at = after if now < after + 0.02 - lead_s / 2 else now + lead_s
         if line.duration_s:
-            url = line.file and self._archive.url(line.file)
+            url = line.file and self._audio_store.url(line.file)
             self._server.set_current_audio(
                 url, line.duration_s, line.lipsync, text=line.text, starts_at=starts_at
             )
         return starts_at
 
-    async def _fire(self, line: Line, starts_at: float) -> None:
+    async def _fire(self, line: SpokenSentence, starts_at: float) -> None:
         for seconds, cue in line.cues:
             await self._until(starts_at + seconds)
             with suppress(KaradaError):  # the skin may have changed since the tag was read

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from karada_host import Clock
 from karada_plugins.contracts import Cue
-from karada_plugins.speech.lines import Line
 from karada_plugins.speech.sentences import Sentence, Splitter
+from karada_plugins.speech.spoken_sentence import SpokenSentence
 
 HESITATION_S = 0.5
 """A full stop ends a sentence once a space follows it, or nothing does for this long."""
@@ -20,7 +20,7 @@ class QueuedUtterance:
     """`stirred` is called when it has something new to say, has ended, or is cancelled."""
 
     def __init__(self, clock: Clock, stirred: Callable[["QueuedUtterance"], None]) -> None:
-        self.pending: deque[Sentence | Line] = deque()
+        self.pending: deque[Sentence | SpokenSentence] = deque()
         self.ended = self.cancelled = False
         self.refusal: BaseException | None = None
         self.over = asyncio.Event()
@@ -39,7 +39,7 @@ class QueuedUtterance:
             timer = self._clock.call_later(HESITATION_S, lambda: self.add(" "))
             self._stop_hesitating = timer.cancel
 
-    def end(self, *lines: Line) -> None:
+    def end(self, *lines: SpokenSentence) -> None:
         if not self.ended:
             self.ended = True
             self._offer([*self._splitter.finish(), *lines])
@@ -51,7 +51,7 @@ class QueuedUtterance:
     async def wait(self) -> None:
         await self.over.wait()
 
-    async def following(self) -> Sentence | Line | None:
+    async def following(self) -> Sentence | SpokenSentence | None:
         """What it says next, or `None` once it has ended or stalled."""
         if not self.pending and not self.ended:
             self._more.clear()
@@ -60,7 +60,7 @@ class QueuedUtterance:
                     await self._more.wait()
         return self.pending.popleft() if self.pending else None
 
-    def _offer(self, parts: Iterable[Sentence | Line]) -> None:
+    def _offer(self, parts: Iterable[Sentence | SpokenSentence]) -> None:
         self.pending += parts
         self._more.set()
         self._stirred(self)

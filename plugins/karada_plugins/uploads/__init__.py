@@ -7,9 +7,9 @@ from quart import Blueprint
 
 from karada_host import Context, hookimpl
 from karada_plugins.contracts import Panel
-from karada_plugins.uploads.lineup import Lineup
 from karada_plugins.uploads.routes import routes
 from karada_plugins.uploads.settings import Settings
+from karada_plugins.uploads.upload_index import UploadIndex
 
 PANEL = Panel("uploads", "Your files", Path(__file__).with_name("panel.js"), order=60)
 
@@ -26,10 +26,10 @@ def karada_routes() -> Blueprint:
 
 @hookimpl
 def karada_services(ctx: Context[Settings]) -> dict[type, object]:
-    return {Lineup: Lineup(ctx), Panel: PANEL}
+    return {UploadIndex: UploadIndex(ctx), Panel: PANEL}
 
 
 @hookimpl
 async def karada_lifespan(ctx: Context[Settings]) -> AsyncIterator[None]:
-    async with ctx.service(Lineup).running():
+    async with ctx.service(UploadIndex).running():
         yield

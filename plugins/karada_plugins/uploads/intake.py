@@ -12,9 +12,9 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from karada_host import Clip, Context, Form, KaradaError, files
-from karada_plugins.contracts._humanoid import RENAME, missing_landmarks
-from karada_plugins.contracts._names import check_name, clip_file_name, model_suffix, tidy_name
-from karada_plugins.contracts._writing import UPLOADS_FOLDER, changing, start_skin
+from karada_plugins.kit.file_names import check_name, clip_file_name, model_suffix, tidy_name
+from karada_plugins.kit.humanoid import RENAME, missing_landmarks
+from karada_plugins.kit.skin_writing import UPLOADS_FOLDER, changing, start_skin
 from karada_plugins.uploads import meta
 from karada_plugins.uploads.meta import ANIMATIONS, META, Entry, Meta
 from karada_plugins.uploads.settings import Settings

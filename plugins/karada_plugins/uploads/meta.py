@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ValidationError
 
 from karada_host import KaradaError, files
-from karada_plugins.contracts._writing import UPLOADS_FOLDER
+from karada_plugins.kit.skin_writing import UPLOADS_FOLDER
 
 META = "meta.json"
 ANIMATIONS = "animations"

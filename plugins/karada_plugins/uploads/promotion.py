@@ -5,8 +5,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from karada_host import KaradaError, Skin, files
-from karada_plugins.contracts._names import clip_file_name
-from karada_plugins.contracts._writing import Draft, changing
+from karada_plugins.kit.file_names import clip_file_name
+from karada_plugins.kit.skin_writing import Draft, changing
 from karada_plugins.uploads import meta
 
 

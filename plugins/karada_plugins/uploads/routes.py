@@ -17,12 +17,12 @@ from karada_host import (
     UnknownStateError,
     endpoint,
 )
-from karada_plugins.contracts._names import check_name
-from karada_plugins.contracts._writing import discard
+from karada_plugins.kit.file_names import check_name
+from karada_plugins.kit.skin_writing import discard
 from karada_plugins.uploads import intake, meta
-from karada_plugins.uploads.lineup import Lineup
 from karada_plugins.uploads.promotion import Promotion, promote
 from karada_plugins.uploads.settings import Settings
+from karada_plugins.uploads.upload_index import UploadIndex
 
 LONGEST_STATE = 64
 
@@ -68,9 +68,12 @@ class SkinMade(BaseModel):
 @endpoint(status=201)
 async def upload_clip(ctx: Context[Settings], server: KaradaStateServer, form: Form) -> Uploaded:
     """Try a clip out. A form: `file`, `state`, and perhaps `descriptor`, `tags`, `upload_id`."""
-    state, lineup = _state(server, "state", form.fields.get("state", "")), ctx.service(Lineup)
-    clip = await lineup.change(partial(intake.take_clip, ctx, form, state, server.now()))
-    upload = meta.require(await lineup.catch_up(), clip.parents[2].name)
+    state, upload_index = (
+        _state(server, "state", form.fields.get("state", "")),
+        ctx.service(UploadIndex),
+    )
+    clip = await upload_index.change(partial(intake.take_clip, ctx, form, state, server.now()))
+    upload = meta.require(await upload_index.catch_up(), clip.parents[2].name)
     return Uploaded(
         upload_id=upload.meta.upload_id,
         state=state,
@@ -85,7 +88,7 @@ async def upload_clip(ctx: Context[Settings], server: KaradaStateServer, form: F
 async def list_uploads(ctx: Context[Settings]) -> Uploads:
     """The uploads, newest first, with whether promotion is on and how large a file may be."""
     return Uploads(
-        uploads=[_info(ctx, upload) for upload in await ctx.service(Lineup).catch_up()],
+        uploads=[_info(ctx, upload) for upload in await ctx.service(UploadIndex).catch_up()],
         promote=ctx.settings.promote,
         max_bytes=ctx.config.limits.upload_bytes,
     )
@@ -95,9 +98,9 @@ async def list_uploads(ctx: Context[Settings]) -> Uploads:
 @endpoint()
 async def delete_upload(ctx: Context[Settings], upload_id: str) -> Deleted:
     """Remove an upload. If it shows, its state moves to another clip."""
-    lineup = ctx.service(Lineup)
-    upload = meta.require(await lineup.catch_up(), upload_id)
-    await lineup.change(partial(discard, ctx.assets.skins_dir, upload.folder))
+    upload_index = ctx.service(UploadIndex)
+    upload = meta.require(await upload_index.catch_up(), upload_id)
+    await upload_index.change(partial(discard, ctx.assets.skins_dir, upload.folder))
     return Deleted(upload_id=upload.meta.upload_id)
 
 
@@ -118,7 +121,7 @@ async def promote_upload(
     await ctx.assets.refresh()
     skin = ctx.assets.skin(body.target_skin)
     copy = partial(promote, ctx.assets.skins_dir, skin, body)
-    clips = await ctx.service(Lineup).change(copy, skins=True)
+    clips = await ctx.service(UploadIndex).change(copy, skins=True)
     return Promoted(skin=skin.name, promoted=[_url(ctx, clip) for clip in clips])
 
 
@@ -126,7 +129,9 @@ async def promote_upload(
 @endpoint(status=201)
 async def upload_model(ctx: Context[Settings], form: Form) -> SkinMade:
     """Make a new skin of a model. A form with `file`, and perhaps `name`."""
-    folder = await ctx.service(Lineup).change(partial(intake.take_model, ctx, form), skins=True)
+    folder = await ctx.service(UploadIndex).change(
+        partial(intake.take_model, ctx, form), skins=True
+    )
     return SkinMade(skin=folder.name)
 
 

@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 from quart import Blueprint, Response
 from werkzeug.security import safe_join
 
-from karada_host import Context, KaradaError, KaradaStateServer, endpoint, wire
-from karada_plugins.viewer.files import send
+from karada_host import Context, KaradaError, KaradaStateServer, endpoint, send_file, wire
 from karada_plugins.viewer.studio import panels
 
 STATIC = Path(__file__).parent / "static"
@@ -33,7 +32,7 @@ class Setup(BaseModel):
 
 async def _page(name: str) -> Response:
     try:
-        return await send(STATIC / name)
+        return await send_file(STATIC / name)
     except OSError:
         raise KaradaError(
             "the viewer is not built: install Karada again, or run `npm ci && npm run build` in "
@@ -48,13 +47,13 @@ def viewer_routes(ctx: Context) -> Blueprint:
     # The pages hold nothing of the avatar, and being public they can say that a token is wrong.
 
     @routes.get("/")
-    @endpoint("public")
+    @endpoint("public", page="control")
     async def studio() -> Response:
         """The studio."""
         return await _page("studio.html")
 
     @routes.get("/view")
-    @endpoint("public")
+    @endpoint("public", page="watch")
     async def view() -> Response:
         """The avatar alone, on a transparent background."""
         return await _page("view.html")
@@ -65,7 +64,7 @@ def viewer_routes(ctx: Context) -> Blueprint:
         """A script, style or decoder of the pages."""
         try:
             if path := safe_join(str(STATIC), name):
-                return await send(Path(path))
+                return await send_file(Path(path))
         except (OSError, ValueError):
             pass
         raise KaradaError("the viewer has no such file", 404)
@@ -78,7 +77,7 @@ def viewer_routes(ctx: Context) -> Blueprint:
         if not panel:
             raise KaradaError("the studio has no such panel", 404)
         try:
-            return await send(panel.script)
+            return await send_file(panel.script)
         except OSError as error:
             ctx.log.warning("panel %s: %s cannot be read: %s", name, panel.script, error.strerror)
             raise KaradaError(f"the script of panel {name} cannot be read", 404) from None

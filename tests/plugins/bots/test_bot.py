@@ -10,10 +10,10 @@ from pydantic import SecretStr
 from karada_host import KaradaError, hookimpl
 from karada_host.testing import settle
 from karada_plugins.contracts import Chat
-from karada_plugins.contracts.bots import Bot, BotSettings, Incoming
-from karada_plugins.discord import Discord
-from karada_plugins.matrix import Matrix
-from karada_plugins.telegram import Telegram
+from karada_plugins.interfaces.discord import Discord
+from karada_plugins.interfaces.matrix import Matrix
+from karada_plugins.interfaces.telegram import Telegram
+from karada_plugins.kit.bots import Bot, BotSettings, Incoming
 from tests.plugins.bots.stage import until
 from tests.support.needs import ROOT
 

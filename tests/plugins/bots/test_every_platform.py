@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import logging
 import re
 import sys
 from urllib.parse import quote
@@ -156,7 +155,6 @@ async def test_no_logger_at_any_level_shows_the_token(stage, server):
     assert re.search(r"^DEBUG +(telegram|discord|nio)", stage.log, re.MULTILINE)
     assert server.secret not in stage.log
     assert quote(server.secret) not in stage.log
-    assert logging.getLogger("httpx").filters == []
 
 
 async def test_a_server_that_is_down_at_the_start_is_awaited_with_one_warning(stage, server):
@@ -257,7 +255,9 @@ async def test_a_token_may_come_with_the_line_end_that_was_copied_along(stage, s
 
 async def test_without_its_extra_a_bot_gives_the_install_command(stage, server, monkeypatch):
     for name in [
-        each for each in sys.modules if each.startswith(f"karada_plugins.{server.plugin}")
+        each
+        for each in sys.modules
+        if each.startswith(f"karada_plugins.interfaces.{server.plugin}")
     ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, {"matrix": "nio"}.get(server.plugin, server.plugin), None)

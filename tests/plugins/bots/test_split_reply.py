@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karada_plugins.contracts._splitting import split_reply
+from karada_plugins.kit.splitting import split_reply
 from tests.plugins.bots.stage import units
 
 PARTS = ["word ", "Stop. ", "\n", "\n\n", "😀", "語。", "x" * 70, " " * 40, "e\u0301", "\r\n"]

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from karada_plugins.check.models import check_model
-from karada_plugins.check.report import Report
-from karada_plugins.contracts._humanoid import REQUIRED, missing_landmarks
+from karada_plugins.commands.check.models import check_model
+from karada_plugins.commands.check.report import Report
+from karada_plugins.kit.humanoid import REQUIRED, missing_landmarks
 from karada_skins import BUILT_IN
 from tests.library.specimens import binary_fbx, bvh
 from tests.library.test_formats_damaged import with_a_value_replaced

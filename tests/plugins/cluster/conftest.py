@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from karada_host import Host, KaradaError, hookimpl
-from karada_host.host.discovery import DEFAULTS
+from karada_host.hooks.discovery import DEFAULTS
 from tests.support.cluster import redis_server
 
 LEASE_S = 1.5

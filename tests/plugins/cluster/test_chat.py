@@ -96,4 +96,4 @@ async def test_a_reply_does_not_wait_for_a_redis_that_hangs(node, model, ask):
     host = await node("chat", "speech", given={"model": model}, cluster={"lease_s": 6})
     host.cable.hold()
     assert await ask(host, "one", speak=True) == []
-    assert host._node.link._asks.waiting()
+    assert host._link._asks.waiting()

@@ -160,7 +160,7 @@ async def test_a_dead_nodes_turn_fails_and_one_observer_hears_of_it(node):
 
 
 async def test_a_socket_that_closes_during_an_outage_still_gives_up_its_context(node, monkeypatch):
-    monkeypatch.setattr("karada_host.host.replica.WATCHDOG_S", 0.1)
+    monkeypatch.setattr("karada_host.avatar.replica.WATCHDOG_S", 0.1)
     owner, other = await node(), await node()
     leaving, staying = Viewer(other.server), Viewer(other.server)
     await leaving.session.play("think", context_id="leaving")
@@ -203,6 +203,6 @@ async def test_a_command_that_the_owner_cannot_read_fails_alone(node):
     await node()
     other = await node()
     with pytest.raises(KaradaError, match="owner failed on this command") as refusal:
-        await other._node.link.submit("default", '["FromANewerKarada", {}]')
+        await other._link.submit("default", '["FromANewerKarada", {}]')
     assert refusal.value.status == 502
     assert await other.server.play_animation("think")

@@ -62,7 +62,7 @@ async def test_a_takeover_restarts_no_clip_though_each_node_installed_its_own(
 ):
     owner = await node()
     copy = shutil.copytree(BUILT_IN, tmp_path / "elsewhere/Kara", copy_function=shutil.copy)
-    monkeypatch.setattr("karada_host.host.node.BUILT_IN", copy)
+    monkeypatch.setattr("karada_skins.BUILT_IN", copy)
     other = await node()
     viewer = Viewer(other.server)
     await owner.__aexit__()

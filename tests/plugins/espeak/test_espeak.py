@@ -1,7 +1,7 @@
 import pytest
 
 from karada_host import KaradaError
-from karada_plugins import espeak as plugin
+from karada_plugins.voices import espeak as plugin
 from tests.support.voices import Probe, need_espeak, samples_of
 
 

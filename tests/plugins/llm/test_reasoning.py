@@ -7,65 +7,72 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karada_plugins.contracts._openai import Completion
-from karada_plugins.contracts._reasoning import Habits
+from karada_plugins.kit.model_streams import Completion
+from karada_plugins.kit.reasoning import ReasoningModels
 from tests.support.upstream import DONE, delta, event
 
 LOG = logging.getLogger("test")
 
 
-def passed(habits, *steps, model="plain", end=DONE):
+def passed(reasoning_models, *steps, model="plain", end=DONE):
     """The text that each step lets through, and last what the end does."""
-    completion = Completion(httpx.Response(200), habits)
+    completion = Completion(httpx.Response(200), reasoning_models)
     completion.feed(event({"model": model, "choices": []}))
     events = [step if isinstance(step, bytes) else delta(step) for step in steps]
     return [completion.feed(each) for each in (*events, end)]
 
 
-def is_held(habits, model="plain"):
-    texts = passed(habits, "Hi", model=model)
+def is_held(reasoning_models, model="plain"):
+    texts = passed(reasoning_models, "Hi", model=model)
     assert texts in (["Hi", ""], ["", "Hi"])
     return not texts[0]
 
 
 @pytest.mark.parametrize("model", ["deepseek-r1:8b", "QwQ-32B.gguf", "Qwen3-4B-Thinking-2507"])
 def test_a_model_named_for_it_is_held_from_its_first_reply(model):
-    assert passed(Habits(None, LOG), "hmm", "</think>", "Hi", model=model) == ["", "", "Hi", ""]
+    assert passed(ReasoningModels(None, LOG), "hmm", "</think>", "Hi", model=model) == [
+        "",
+        "",
+        "Hi",
+        "",
+    ]
 
 
 def test_a_wrong_guess_holds_one_reply_and_loses_none_of_it():
-    habits = Habits(None, LOG)
-    assert [is_held(habits, "a-thinking-model") for _ in range(2)] == [True, False]
+    reasoning_models = ReasoningModels(None, LOG)
+    assert [is_held(reasoning_models, "a-thinking-model") for _ in range(2)] == [True, False]
 
 
 @given(st.integers(1, 12))
 def test_the_mark_is_learnt_however_it_is_cut_and_for_that_model_alone(size):
-    habits, text = Habits(None, LOG), "So it is.</think>Hi"
+    reasoning_models, text = ReasoningModels(None, LOG), "So it is.</think>Hi"
     chunks = [text[at : at + size] for at in range(0, len(text), size)]
-    passed(habits, *chunks)
-    assert "".join(passed(habits, *chunks)) == "Hi"
-    assert not is_held(habits, "another")
-    assert [is_held(habits) for _ in range(4)] == [True, True, True, False]
+    passed(reasoning_models, *chunks)
+    assert "".join(passed(reasoning_models, *chunks)) == "Hi"
+    assert not is_held(reasoning_models, "another")
+    assert [is_held(reasoning_models) for _ in range(4)] == [True, True, True, False]
 
 
 @pytest.mark.parametrize(
     "text", ["<think>a</think>b", "end with </think> then", "`</think>`", 'split("</think>")']
 )
 def test_a_pair_or_a_mention_teaches_nothing(text):
-    habits = Habits(None, LOG)
-    assert "".join(passed(habits, text)) == "".join(passed(habits, *text)) == text
-    assert not is_held(habits)
+    reasoning_models = ReasoningModels(None, LOG)
+    assert (
+        "".join(passed(reasoning_models, text)) == "".join(passed(reasoning_models, *text)) == text
+    )
+    assert not is_held(reasoning_models)
 
 
 @pytest.mark.parametrize("first", [delta(reasoning="a"), delta(reasoning_content="a"), "<think>"])
 def test_a_reply_whose_reasoning_is_marked_is_not_held(first):
-    assert passed(Habits(True, LOG), first, "Hi")[1] == "Hi"
+    assert passed(ReasoningModels(True, LOG), first, "Hi")[1] == "Hi"
 
 
 @pytest.mark.parametrize("end", [delta(finish_reason="length"), event({"error": "OOM"}) + DONE])
 def test_reasoning_that_is_cut_short_is_not_taken_for_the_reply(end):
-    assert passed(Habits(True, LOG), "hmm", end=end) == ["", ""]
+    assert passed(ReasoningModels(True, LOG), "hmm", end=end) == ["", ""]
 
 
 def test_false_turns_it_off():
-    assert not is_held(Habits(False, LOG), "deepseek-r1")
+    assert not is_held(ReasoningModels(False, LOG), "deepseek-r1")

@@ -6,7 +6,7 @@ import pytest
 
 from karada_host import KaradaError
 from karada_host.testing import until
-from karada_plugins.piper.alignment import VOWELS
+from karada_plugins.voices.piper.alignment import VOWELS
 from tests.support.voices import SUGGESTED, Probe, piper_model, samples_of
 
 
@@ -22,7 +22,7 @@ def piper(karada):
 
 def workers():
     children = psutil.Process().children()
-    return [each for each in children if "karada_plugins.piper.worker" in each.cmdline()]
+    return [each for each in children if "karada_plugins.voices.piper.worker" in each.cmdline()]
 
 
 async def test_phonemes_and_words_are_timed_to_the_sound(piper):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karada_plugins.telegram.formatting import formatted
+from karada_plugins.interfaces.telegram.formatting import formatted
 from tests.plugins.bots.stage import units, until
 from tests.plugins.telegram.loopback import FORUM, FRIEND, GROUP, ME, STRANGER, entity_fault
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from karada_plugins.contracts._writing import recover
+from karada_plugins.kit.skin_writing import recover
 from tests.plugins.uploads.calls import clips, listed, promote, refusal, tree, upload, upload_model
 from tests.support import needs, skins
 from tests.support.serving import run, serving, wait_for

@@ -97,13 +97,13 @@ async def test_an_upload_applies_to_every_avatar(start):
 
 
 async def test_the_skins_are_not_read_on_the_loop(host, monkeypatch):
-    threads, shelf = [], Scanner.shelf
+    threads, index = [], Scanner.index
 
     def spy(self, path):
         threads.append(threading.current_thread())
-        return shelf(self, path)
+        return index(self, path)
 
-    monkeypatch.setattr(Scanner, "shelf", spy)
+    monkeypatch.setattr(Scanner, "index", spy)
     await upload(host)
     assert threads
     assert threading.current_thread() not in threads

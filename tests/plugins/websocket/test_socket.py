@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed
 
 from karada_host import Host, serve
 from karada_host.testing import ManualClock, settle
-from karada_plugins.websocket.direct import DirectPipe
+from karada_plugins.transports.websocket.direct import DirectPipe
 from tests.support.sockets import bare_viewer, text_frame
 
 BULK = {"type": "bulk", "text": "x" * 100_000}
@@ -111,7 +111,7 @@ async def test_a_bad_message_gets_its_cause_and_the_socket_stays_open(host):
         '{"type": "touch"}': "unknown message type 'touch'",
         '{"type": "action"}': "state: Field required",
         '{"type": "action", "state": "nope"}': "unknown state",
-        b"\xff\x00": "not UTF-8",
+        b"\xff{}": "not UTF-8",
         " " * 1_100_000: "limits.json_bytes",
     }
     async with joined(host) as viewer:

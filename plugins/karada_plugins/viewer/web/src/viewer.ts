@@ -1,6 +1,6 @@
 /** The viewer that both pages share: it joins the server's messages to the body, face and stage. */
 
-import { Shelf } from "./clips/shelf";
+import { ClipCache } from "./clips/cache";
 import { Emitter } from "./emitter";
 import { Face } from "./face/face";
 import { Wardrobe } from "./figure/wardrobe";
@@ -33,8 +33,8 @@ export class Viewer {
   readonly app = new Emitter<AppEvents>();
   /** `frame` comes before each frame is posed, with the server's time that it will show. */
   readonly events = new Emitter<{ frame: { now: number; elapsed: number }; setup: Setup }>();
-  private readonly shelf = new Shelf();
-  readonly director = new Director(this.shelf, this.clock);
+  private readonly clipCache = new ClipCache();
+  readonly director = new Director(this.clipCache, this.clock);
   setup: Setup | undefined;
   /** The `Date.now()` of the last frame drawn; 0 before the first. */
   renderedAt = 0;
@@ -95,7 +95,7 @@ export class Viewer {
     // A replay has no message for an expression that ended meanwhile.
     messages.on("state_full", ({ expression }) => face.express(expression ?? undefined));
     messages.on("preload_animation", ({ animation, version }) => {
-      this.shelf.preload({ url: animation, version }, this.dressed);
+      this.clipCache.preload({ url: animation, version }, this.dressed);
     });
     messages.on("error", ({ message }) => this.app.emit("error", { message }));
     messages.on("skin", () => this.fetchSetup());
@@ -154,7 +154,7 @@ export class Viewer {
     this.stage.camera.prefer(setup.persona.camera);
     for (const state of setup.states) {
       if (state.name === "idle") void this.director.restOn(firstClipOf(state));
-      else this.shelf.preload(firstClipOf(state), this.dressed);
+      else this.clipCache.preload(firstClipOf(state), this.dressed);
     }
     this.events.emit("setup", setup);
   }

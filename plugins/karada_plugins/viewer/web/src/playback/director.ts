@@ -2,7 +2,7 @@
 
 import { causeOf, fileName } from "../cause";
 import type { Motion } from "../clips/motion";
-import type { ClipRef, Shelf } from "../clips/shelf";
+import type { ClipRef, ClipCache } from "../clips/cache";
 import { Emitter } from "../emitter";
 import type { ServerClock } from "../link/clock";
 import { mayPass, RETRY_MS } from "../link/http";
@@ -25,7 +25,7 @@ export class Director extends Emitter<{ shown: Play; finished: Play; failed: str
   private finish = 0;
 
   constructor(
-    private readonly shelf: Shelf,
+    private readonly clipCache: ClipCache,
     private readonly clock: ServerClock,
   ) {
     super();
@@ -52,7 +52,7 @@ export class Director extends Emitter<{ shown: Play; finished: Play; failed: str
 
   async restOn(clip: ClipRef): Promise<void> {
     this.idle = clip;
-    const motion = await this.shelf.get(clip).catch(() => undefined);
+    const motion = await this.clipCache.get(clip).catch(() => undefined);
     if (this.idle === clip) this.timeline.idle = motion;
   }
 
@@ -67,7 +67,7 @@ export class Director extends Emitter<{ shown: Play; finished: Play; failed: str
   private async load(play: Play, first: boolean): Promise<void> {
     let motion: Motion | undefined;
     try {
-      motion = play.clip && (await this.shelf.get(play.clip));
+      motion = play.clip && (await this.clipCache.get(play.clip));
     } catch (error) {
       if (play !== this.wanted) return;
       if (mayPass(error))

@@ -1,6 +1,6 @@
 /** One play of a clip, and where in the clip it is at any time. */
 
-import type { ClipRef } from "../clips/shelf";
+import type { ClipRef } from "../clips/cache";
 import type { AnimationMessage, Descriptor, Phase, Sections, Span, StateSetup } from "../wire";
 
 export interface Play {

@@ -1,0 +1,1 @@
+"""Finding plugins, calling their hooks, and what each of them is given."""

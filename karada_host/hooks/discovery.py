@@ -1,0 +1,72 @@
+"""Finding plugins through their entry points, and importing those that are enabled."""
+
+import logging
+from collections.abc import Mapping
+from importlib.metadata import EntryPoint, entry_points
+
+from karada_host.config.model import Config
+from karada_host.config.sources import plain
+from karada_host.errors import StartupError, describe, unknown
+
+log = logging.getLogger("karada")
+
+GROUP = "karada"
+DEFAULTS = ("websocket", "rest", "rotation", "viewer", "uploads", "chat", "speech")
+ALWAYS = "built-in-skin"
+"""It ships the skin that all others fall back on."""
+
+
+def installed() -> dict[str, list[EntryPoint]]:
+    found: dict[str, list[EntryPoint]] = {}
+    for entry in entry_points(group=GROUP):
+        found.setdefault(entry.name, []).append(entry)
+    return found
+
+
+def load_enabled(config: Config, given: Mapping[str, object]) -> dict[str, object]:
+    """The plugins that run, in order. Those `given` as objects need no entry point."""
+    available = installed()
+    spelling = {plain(name): name for name in (*available, *given)}
+
+    def resolve(name: str, *key: str) -> str:
+        if plain(name) not in spelling:
+            cause = unknown("plugin", name, spelling.values())
+            raise config._sources.error(("plugins", *key), cause)
+        return spelling[plain(name)]
+
+    plugins = config.plugins
+    enable = [resolve(name, "enable", str(i)) for i, name in enumerate(plugins.enable)]
+    disable = [resolve(name, "disable", str(i)) for i, name in enumerate(plugins.disable)]
+    if ALWAYS in disable:
+        cause = f"{ALWAYS} cannot be turned off, since every skin falls back on its clips"
+        raise config._sources.error(("plugins", "disable"), cause)
+    defaults = (name for name in DEFAULTS if name in available)
+    wanted = dict.fromkeys([ALWAYS, *defaults, *enable, *given])
+    for table in plugins.model_extra or {}:
+        if plain(table) not in spelling:
+            cause = unknown("key or plugin", table, ["enable", "disable", *spelling.values()])
+            raise config._sources.error(("plugins", table), cause)
+        if resolve(table) not in (*wanted, *disable):
+            log.warning("plugin %s has settings but is off: add it to plugins.enable", table)
+    return {
+        name: given[name] if name in given else _load(available[name])
+        for name in wanted
+        if name not in disable
+    }
+
+
+def _load(entries: list[EntryPoint]) -> object:
+    entry, *rivals = entries
+    if rivals:
+        owners = " and ".join(each.dist.name if each.dist else each.value for each in entries)
+        raise StartupError(f"plugin {entry.name} is offered by both {owners}: uninstall one")
+    try:
+        return entry.load()
+    except (Exception, SystemExit) as error:
+        extras = (entry.dist and entry.dist.metadata.get_all("Provides-Extra")) or []
+        if isinstance(error, ModuleNotFoundError) and entry.dist and entry.name in extras:
+            raise StartupError(
+                f"plugin {entry.name} needs the package {error.name}. Install it with:\n"
+                f'  pip install "{entry.dist.name}[{entry.name}]"'
+            ) from error
+        raise StartupError(f"plugin {entry.name} failed to import: {describe(error)}") from error

@@ -1,1 +1,0 @@
-"""The running host: config, plugins, and each avatar with its API and its audience."""

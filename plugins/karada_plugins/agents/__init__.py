@@ -1,0 +1,1 @@
+"""Ways for an agent that runs elsewhere to use the body."""

@@ -1,0 +1,117 @@
+"""One request's way to the real endpoint and back. It is raw ASGI, to see a caller hang up."""
+
+import asyncio
+import json
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing
+from typing import Any
+from urllib.parse import parse_qs
+
+import httpx
+
+from karada_host import Context, KaradaError, visit
+from karada_plugins.agents.proxy import forwarding
+from karada_plugins.agents.proxy.reply_observer import ReplyObserver
+from karada_plugins.agents.proxy.settings import Settings
+from karada_plugins.kit.model_streams import printable
+from karada_plugins.kit.reasoning import ReasoningModels
+
+Receive = Callable[[], Awaitable[Any]]
+Send = Callable[[Any], Awaitable[None]]
+
+_ACTED_OUT = ("/chat/completions", "/completions", "/responses")
+
+
+class Relay:
+    def __init__(self, ctx: Context[Settings], client: httpx.AsyncClient) -> None:
+        self._ctx, self._client = ctx, client
+        self._upstream = printable(ctx.settings.base_url)
+        self._via = f"1.1 karada-{secrets.token_hex(4)}"
+        self._reasoning_models = ReasoningModels(ctx.settings.starts_in_reasoning, ctx.log)
+
+    async def __call__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            raise KaradaError("the proxy passes no sockets on", 404)
+        try:
+            if (body := await self._body(receive)) is None:
+                return None
+            request = forwarding.request_for(scope, body, self._ctx.settings)
+            self._sign(request)
+        except KaradaError as refusal:
+            return await _refuse(send, str(refusal), refusal.status)
+        observer = self._observer(scope)
+        exchange = asyncio.create_task(self._exchange(request, send, observer))
+        hang_up = asyncio.ensure_future(receive())  # after the body, only that is left to come
+        try:
+            await asyncio.wait([exchange, hang_up], return_when=asyncio.FIRST_COMPLETED)
+            if exchange.done():
+                exchange.result()
+        finally:
+            exchange.cancel()
+            hang_up.cancel()
+            if observer:
+                observer.leave()
+
+    async def _body(self, receive: Receive) -> bytes | None:
+        """`None` if the caller left first. Requests carry images, so this is an upload's limit."""
+        body, limit = bytearray(), self._ctx.config.limits.upload_bytes
+        while (event := await receive())["type"] == "http.request":
+            body += event.get("body", b"")
+            if len(body) > limit:
+                cause = f"the body is larger than {limit} bytes (limits.upload_bytes)"
+                raise KaradaError(cause, 413)
+            if not event.get("more_body"):
+                return bytes(body)
+        return None
+
+    def _sign(self, request: httpx.Request) -> None:
+        hops = request.headers.get_list("via", split_commas=True)
+        if self._via in hops:
+            raise KaradaError("plugins.proxy.base_url leads back to this Karada", 508)
+        request.headers["via"] = ", ".join([*hops, self._via])
+
+    def _observer(self, scope: Mapping[str, Any]) -> ReplyObserver | None:
+        if scope["method"] != "POST" or forwarding.path_of(scope).rstrip("/") not in _ACTED_OUT:
+            return None
+        ctx, named = self._ctx, b"avatar" in parse_qs(scope["query_string"])
+        server = visit(scope).server if named else ctx.avatar(ctx.settings.avatar)
+        return ReplyObserver(ctx, server, self._reasoning_models)
+
+    async def _exchange(
+        self, request: httpx.Request, send: Send, observer: ReplyObserver | None
+    ) -> None:
+        try:
+            response = await self._client.send(request, stream=True)
+        except httpx.HTTPError as error:
+            cause = f"Karada cannot reach {self._upstream}: {str(error) or type(error).__name__}"
+            self._ctx.log.warning("%s", cause)
+            return await _refuse(send, cause, 502)
+        async with aclosing(response):
+            if observer:
+                observer.begin(response)
+            length = int(response.headers.get("content-length", -1))
+            await _start(send, response.status_code, forwarding.headers_of(response))
+            try:
+                async for data in response.aiter_bytes():
+                    if observer:
+                        observer.read(data, last=response.num_bytes_downloaded == length)
+                    await send({"type": "http.response.body", "body": data, "more_body": True})
+            except httpx.HTTPError as error:
+                if not self._client.is_closed:  # else it is Karada that is stopping
+                    self._ctx.log.warning("%s broke off its answer: %r", self._upstream, error)
+                return None  # left without its end, the answer breaks off for the caller too
+        if observer:
+            observer.read(b"", last=True)
+        return await send({"type": "http.response.body"})
+
+
+async def _start(send: Send, status: int, headers: forwarding.Headers) -> None:
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+
+
+async def _refuse(send: Send, message: str, status: int) -> None:
+    """In OpenAI's shape, which is the one that the caller's library can show."""
+    error = {"message": message, "type": "karada_proxy_error", "param": None, "code": None}
+    await _start(send, status, [(b"content-type", b"application/json")])
+    await send({"type": "http.response.body", "body": json.dumps({"error": error}).encode()})

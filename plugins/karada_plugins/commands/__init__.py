@@ -1,0 +1,1 @@
+"""Subcommands of `karada` that need no running server."""

@@ -1,0 +1,85 @@
+"""The values that only the viewer reads. The host passes them on, and a bad one is ignored."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from karada_plugins.commands.check.report import Report
+
+Amount = Annotated[float | None, Field(ge=0)]
+
+
+class _Strict(BaseModel, strict=True):
+    pass
+
+
+class _Blink(_Strict):
+    auto: bool | None = None
+    rate_s: Amount = None
+    intensity: Amount = None
+    close_ms: Amount = None
+    hold_ms: Amount = None
+    open_ms: Amount = None
+
+
+class _EyeMovement(_Strict):
+    auto: bool | None = None
+    saccade_rate_s: Amount = None
+    rest: dict[str, float] | None = None
+
+
+class _Eyes(_Strict):
+    blink: _Blink | None = None
+    eye_movement: _EyeMovement | None = None
+
+
+class _Cue(_Strict):
+    start_frame: Amount = None
+    end_frame: Amount = None
+    targets: dict[str, float]
+
+
+class Descriptor(_Eyes):
+    mask: Literal["upper_body"] | None = None
+    expressions: list[_Cue] | None = None
+
+
+class _Expression(_Strict):
+    targets: dict[str, float]
+
+
+class _Camera(_Strict):
+    shot: Annotated[
+        Literal["full", "bust", "face"], BeforeValidator(lambda name: str(name).strip().lower())
+    ] = "full"
+    zoom: Amount = None
+    raise_: float | None = Field(None, alias="raise")
+
+
+class Persona(_Strict):
+    emotions: dict[str, dict[str, float]] | None = None
+    facial_expressions: dict[str, _Expression] | None = None
+    defaults: _Eyes | None = None
+    camera: Annotated[
+        _Camera | None, BeforeValidator(lambda it: {"shot": it} if isinstance(it, str) else it)
+    ] = None
+
+
+_MENDS = {
+    "float_type": "give a number, without quotes",
+    "bool_type": "write true or false, without quotes",
+    "missing": 'put the weights under it, as in "targets": {"happy": 0.5}',
+    "model_type": "give an object: {…}",
+}
+
+
+def check_shape(report: Report, file: Path, content: dict[str, Any], shape: type[_Strict]) -> None:
+    try:
+        shape.model_validate(content)
+    except ValidationError as error:
+        for fault in error.errors():
+            place = ".".join(map(str, fault["loc"]))
+            why = "is missing" if fault["type"] == "missing" else "is not understood"
+            mend = _MENDS.get(fault["type"], fault["msg"].replace("Input", "it"))
+            report.warn(file, f"{place} {why}, so it has no effect", mend)

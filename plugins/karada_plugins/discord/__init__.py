@@ -1,5 +1,0 @@
-"""Answers Discord messages, in direct messages, channels and threads."""
-
-from karada_plugins.discord.bot import Discord
-
-__all__ = ["Discord"]

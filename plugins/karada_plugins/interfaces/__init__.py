@@ -1,0 +1,1 @@
+"""Chat platforms on which people talk to the avatar."""

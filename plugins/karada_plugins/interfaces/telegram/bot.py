@@ -1,0 +1,162 @@
+"""The Telegram bot: long polling, and which messages are meant for it."""
+
+import re
+import warnings
+from datetime import timedelta
+from functools import partial
+
+import telegram
+from pydantic import HttpUrl, SecretStr, field_validator
+from telegram import LinkPreviewOptions, Message, MessageEntity, ReplyParameters
+from telegram.constants import ChatAction, ChatType, MessageLimit
+from telegram.error import BadRequest, Conflict, InvalidToken, NetworkError, RetryAfter
+from telegram.request import HTTPXRequest
+from telegram.warnings import PTBDeprecationWarning
+
+from karada_host import KaradaError
+from karada_plugins.interfaces.telegram.formatting import formatted
+from karada_plugins.kit.bots import Bot, BotSettings, Incoming
+
+POLL_S = 50
+REQUEST_S = 30
+
+
+class Settings(BotSettings):
+    id_pattern = r"-?[0-9]+"
+    id_example = "a numeric id such as 123456 (the log gives yours when you write to the bot)"
+
+    token: SecretStr
+    base_url: HttpUrl = HttpUrl("https://api.telegram.org")
+
+    @field_validator("token")
+    @classmethod
+    def _token(cls, token: SecretStr) -> SecretStr:
+        value = token.get_secret_value().strip()
+        if not re.fullmatch(r"[0-9]+:[A-Za-z0-9_-]+", value):
+            raise ValueError("a token from @BotFather is digits, a colon and about 35 characters")
+        return SecretStr(value)
+
+
+class Telegram(Bot[Settings]):
+    settings_model = Settings
+    limit = MessageLimit.MAX_TEXT_LENGTH
+    # The token is a part of every URL.
+    loggers = ("httpx", "telegram.Bot", "telegram.request.BaseRequest")
+
+    _offset: int | None = None
+
+    async def listen(self) -> None:
+        settings = self.ctx.settings
+        async with HTTPXRequest(read_timeout=REQUEST_S) as http:
+            api = telegram.Bot(
+                settings.token.get_secret_value(),
+                f"{str(settings.base_url).rstrip('/').removesuffix('/bot')}/bot",
+                request=http,
+                get_updates_request=http,
+            )
+            try:
+                await self.persist("reaching Telegram", api.get_me)
+                self.ctx.log.info("connected as %s: %s", api.name, api.link)
+                while True:
+                    await self.persist("reaching Telegram", partial(self._poll, api))
+            except InvalidToken:
+                raise KaradaError(
+                    "Telegram refused the token: copy it again from @BotFather into "
+                    "plugins.telegram.token"
+                ) from None
+
+    def retry_after(self, error: Exception) -> float | None:
+        if isinstance(error, RetryAfter):
+            with warnings.catch_warnings(action="ignore", category=PTBDeprecationWarning):
+                wait = error.retry_after
+            return wait.total_seconds() if isinstance(wait, timedelta) else wait
+        passing = isinstance(error, NetworkError | Conflict) and not isinstance(error, BadRequest)
+        return 0 if passing else None
+
+    async def _poll(self, api: telegram.Bot) -> None:
+        """Not by `get_updates`, where one message that it cannot parse blocks all that follow."""
+        query = {"offset": self._offset, "timeout": POLL_S, "allowed_updates": ["message"]}
+        try:
+            # Telegram ignores a method's letter case, and the library warns of the usual one.
+            updates = await api.do_api_request("getupdates", query, read_timeout=POLL_S + REQUEST_S)
+        except Conflict as error:
+            if "webhook" in error.message.lower():
+                raise Conflict("a webhook takes this bot's messages: call deleteWebhook") from None
+            raise Conflict("another program is polling with this token: stop it") from None
+        # After an idle week ids start anew, so an offset is kept only until it has been used.
+        self._offset = updates[-1]["update_id"] + 1 if updates else None
+        for update in updates:
+            try:
+                if "message" in update:
+                    self._hear(api, Message.de_json(update["message"], api))
+            except (LookupError, TypeError, ValueError, AttributeError) as error:
+                self.warn_once(f"skipped a message that python-telegram-bot cannot read: {error!r}")
+
+    def _hear(self, api: telegram.Bot, message: Message) -> None:
+        chat, user = message.chat, message.from_user
+        # Whoever writes in a group's or a channel's name comes with a stand-in bot as the sender.
+        sender = message.sender_chat or (user if user and not user.is_bot else None)
+        text = _addressed_text(message, api)
+        if sender is None or text is None:
+            return
+        private = chat.type == ChatType.PRIVATE
+        # A plain reply has a thread id too, which `sendMessage` would refuse.
+        topic = message.message_thread_id if message.is_topic_message else None
+
+        async def send(piece: str, number: int) -> None:
+            quoted = ReplyParameters(message.id, allow_sending_without_reply=True)
+            post = partial(
+                api.send_message,
+                chat.id,
+                message_thread_id=topic,
+                reply_parameters=None if private or number else quoted,
+                link_preview_options=LinkPreviewOptions(is_disabled=True),
+            )
+            words, entities = formatted(piece)
+            try:
+                await post(words, entities=entities)
+            except BadRequest:
+                if not entities:
+                    raise
+                await post(piece)
+
+        self.answer(
+            Incoming(
+                text=text,
+                conversation=f"{chat.id}/{topic}" if topic else str(chat.id),
+                author=sender.full_name or getattr(sender, "title", None),
+                ids={"user": sender.id} | ({} if private else {"group": chat.id}),
+                send=send,
+                typing=partial(api.send_chat_action, chat.id, ChatAction.TYPING, topic),
+            )
+        )
+
+
+def _addressed_text(message: Message, api: telegram.Bot) -> str | None:
+    """What the message says to the bot, or `None` if it is not meant for it."""
+    text = message.text or message.caption or ""
+    if not text and (message.media_group_id or not message.effective_attachment):
+        return None  # a notice of Telegram's own, or one more picture of an album
+    me, answered = api.name.lower(), message.reply_to_message
+    addressed = message.chat.type == ChatType.PRIVATE or bool(
+        answered
+        and answered.from_user
+        and answered.from_user.id == api.id
+        and not answered.forum_topic_created  # all of a topic's messages answer its first
+    )
+    for entity, words in (message.parse_entities() | message.parse_caption_entities()).items():
+        if entity.type == MessageEntity.BOT_COMMAND and entity.offset == 0:
+            command, at, bot = words.lower().partition("@")
+            if at and at + bot != me:
+                return None
+            if command == "/start" and (addressed or at):
+                return "Hello!"  # it is what the Start button sends
+            mine = bool(at)
+        elif entity.type == MessageEntity.MENTION:
+            mine = words.lower() == me
+        else:
+            mine = entity.user is not None and entity.user.id == api.id
+        addressed |= mine
+        if mine and entity.offset == 0:
+            text = text.removeprefix(words).lstrip(" \n,:") or text
+    return text if addressed else None

@@ -1,0 +1,239 @@
+"""What a bot does on any platform: the allow list, typing, long replies, order and retries."""
+
+import asyncio
+import logging
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, field_validator
+
+from karada_host import Context, KaradaError, Phase, hookimpl, redact, redact_logger
+from karada_plugins.contracts.chat import Chat
+from karada_plugins.kit.splitting import split_reply
+
+__all__ = ["Bot", "BotSettings", "Incoming"]
+
+_EVERYONE = "*"
+_LONGEST_WAIT_S = 60.0
+_SEND_PATIENCE_S = 300.0
+_TYPING_PATIENCE_S = 3.0
+_LONGEST_LINE = 50
+_REMEMBERED_WARNINGS = 1000
+
+
+class BotSettings(BaseModel, coerce_numbers_to_str=True):
+    """The settings that every bot has. `id_pattern` and `id_example` say what `allow` may hold."""
+
+    id_pattern: ClassVar[str] = r".+"
+    id_example: ClassVar[str] = "an id"
+
+    allow: list[str] = []
+    avatar: str | None = None
+    speak: bool = False
+    states: dict[Phase, str] = {}
+    animate: bool = True
+
+    @field_validator("allow", mode="before")
+    @classmethod
+    def _listed(cls, allow: object) -> object:
+        return str(allow).replace(",", " ").split() if isinstance(allow, str | int) else allow
+
+    @field_validator("allow")
+    @classmethod
+    def _ids(cls, allow: list[str]) -> list[str]:
+        ids = [each.strip() for each in allow]
+        for each in ids:
+            if each != _EVERYONE and not re.fullmatch(cls.id_pattern, each):
+                raise ValueError(f'{each[:40]!r} is not {cls.id_example}, nor "*" for everyone')
+        return ids
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incoming:
+    """A message that is addressed to the bot, and the way back to its sender."""
+
+    text: str
+    """Empty for a picture or a sticker, whose sender is told that the bot reads only text."""
+    conversation: str
+    author: str | None
+    ids: Mapping[str, object]
+    """The ids of which `allow` must hold one, by what they are: `{"user": 7, "group": -12}`."""
+    send: Callable[[str, int], Awaitable[object]]
+    """Sends a piece of the reply, given with its number from 0. A retry repeats both."""
+    typing: Callable[[], Awaitable[object]] | None = None
+
+
+S = TypeVar("S", bound=BotSettings)
+T = TypeVar("T")
+
+
+class Bot(ABC, Generic[S]):
+    """A bot's plugin. A subclass implements `listen`, and hands each message to `answer`."""
+
+    settings_model: type[S]
+    limit: int
+    """The longest message that the platform takes, in UTF-16 units."""
+    typing_s = 4.0
+    """How often the typing signal is repeated."""
+    loggers: tuple[str, ...] = ()
+    """The client library's loggers, from which the settings' secrets are kept."""
+    ctx: Context[S]
+
+    @abstractmethod
+    async def listen(self) -> None:
+        """Connect, and take messages until cancelled. It may be called again afterwards.
+
+        A `KaradaError` is logged and stops the bot. After any other error it starts anew.
+        """
+
+    def retry_after(self, error: Exception) -> float | None:
+        """The wait that the platform asks for, 0 if it names none, `None` if waiting is no use."""
+        return 0 if isinstance(error, OSError) else None
+
+    @hookimpl
+    def karada_settings(self) -> type[S]:
+        return self.settings_model
+
+    @hookimpl
+    async def karada_lifespan(self, ctx: Context[S]) -> AsyncIterator[None]:
+        self.ctx, self._chat = ctx, ctx.service(Chat)
+        self._lines: dict[str, list[asyncio.Task[None]]] = {}
+        self._warned: set[str] = set()
+        server = ctx.avatar(ctx.settings.avatar)
+        self._states = {
+            str(phase): server.state(s).name for phase, s in ctx.settings.states.items()
+        }
+        for name in self.loggers:
+            redact_logger(logging.getLogger(name))
+        if not ctx.settings.allow:
+            ctx.log.warning("nobody is allowed yet: write to the bot, and your id will show here")
+        ctx.spawn(self._run, once="connection")
+        yield
+
+    def admits(self, ids: Mapping[str, object]) -> bool:
+        """Whether `allow` holds one of these. If not, the log says once what to add."""
+        allow = self.ctx.settings.allow
+        if _EVERYONE in allow or any(str(id_) in allow for id_ in ids.values()):
+            return True
+        choices = " or ".join(f"{id_!r} (the {kind})" for kind, id_ in ids.items())
+        self.warn_once(f"ignored a stranger: add {choices} to plugins.{self.ctx.name}.allow")
+        return False
+
+    def answer(self, message: Incoming) -> None:
+        """Reply in the background, after the conversation's earlier messages."""
+        if not self.admits(message.ids):
+            return
+        line = self._lines.get(message.conversation, [])
+        if len(line) >= _LONGEST_LINE:
+            self.warn_once(f"{message.conversation} writes too fast: some messages get no reply")
+            return
+
+        def leave(task: asyncio.Task[None]) -> None:
+            line.remove(task)
+            if not line:
+                del self._lines[message.conversation]
+
+        answering = self._answer(message, line[-1:])
+        try:
+            line.append(self._tasks.create_task(answering))
+        except RuntimeError:  # a library may hand over a last message while it closes
+            answering.close()
+            return
+        line[-1].add_done_callback(leave)
+        self._lines[message.conversation] = line
+
+    async def persist(self, doing: str, call: Callable[[], Awaitable[T]]) -> T:
+        """`await call()`, again for as long as `retry_after` says that waiting may help."""
+        backoff_s, troubled = 1.0, False
+        while True:
+            try:
+                result = await call()
+            except Exception as error:
+                if (wait_s := self.retry_after(error)) is None:
+                    raise
+                if not wait_s and not troubled:
+                    self.ctx.log.warning("%s failed, and is retried: %s", doing, _words(error))
+                    troubled = True
+            else:
+                if troubled:
+                    self.ctx.log.info("%s works again", doing)
+                return result
+            await self.ctx.clock.sleep(wait_s or backoff_s)
+            backoff_s = min(backoff_s * 2, _LONGEST_WAIT_S)
+
+    def warn_once(self, warning: str) -> None:
+        if warning not in self._warned:
+            if len(self._warned) >= _REMEMBERED_WARNINGS:
+                self._warned.clear()
+            self._warned.add(warning)
+            self.ctx.log.warning("%s", warning)
+
+    async def _run(self) -> None:
+        try:
+            # As siblings, the replies are cancelled before `listen` closes their connection.
+            async with asyncio.TaskGroup() as self._tasks:
+                self._tasks.create_task(self.listen())
+        except ExceptionGroup as errors:
+            error = errors.exceptions[0]
+            if not isinstance(error, KaradaError):
+                self.ctx.log.debug("the connection failed", exc_info=error)
+                raise KaradaError(redact(_words(error))) from None
+            self.ctx.log.error("%s. The bot is off until Karada restarts", error)
+
+    async def _answer(self, message: Incoming, ahead: list[asyncio.Task[None]]) -> None:
+        reply = self._tasks.create_task(self._reply(message))
+        if ahead:
+            await asyncio.wait(ahead)
+        clock = self.ctx.clock
+        while message.typing and not reply.done():
+            # It is awaited, since a signal that overtook the reply would linger after it.
+            with suppress(Exception):
+                async with clock.timeout(_TYPING_PATIENCE_S):
+                    await message.typing()
+            with suppress(TimeoutError):
+                async with clock.timeout(self.typing_s):
+                    await asyncio.wait([reply])
+        doing = f"replying in {message.conversation}"
+        try:
+            for number, piece in enumerate(await reply):
+                async with clock.timeout(_SEND_PATIENCE_S):
+                    await self.persist(doing, partial(message.send, piece, number))
+        except Exception as error:
+            self.ctx.log.error("%s failed for good: %s", doing, _words(error))
+
+    async def _reply(self, message: Incoming) -> list[str]:
+        """The pieces to send. After a failure: what there was, and then what went wrong."""
+        if not message.text.strip():
+            return ["I can only read text."]
+        settings, text, apology = self.ctx.settings, "", ""
+        try:
+            stream = self._chat.submit(
+                message.text.strip(),
+                interface=self.ctx.name,
+                conversation=message.conversation,
+                author=message.author,
+                avatar=settings.avatar,
+                speak=settings.speak,
+                states=self._states,
+                animate=settings.animate,
+            )
+            async with aclosing(stream):
+                async for chunk in stream:
+                    text += chunk
+        except KaradaError as error:
+            apology = str(error)
+        except Exception:
+            self.ctx.log.exception("the reply in %s failed", message.conversation)
+            apology = "Something went wrong. Please try again."
+        return [*split_reply(text, self.limit), *split_reply(apology, self.limit)] or ["…"]
+
+
+def _words(error: Exception) -> str:
+    if isinstance(error, KaradaError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

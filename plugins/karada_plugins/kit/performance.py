@@ -1,0 +1,181 @@
+"""Acting out a reply while it is generated: its turn, its speech and its cues."""
+
+import asyncio
+from collections import deque
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from enum import Enum, auto
+from functools import partial
+
+from karada_host import Context, KaradaError, KaradaStateServer, Message, Phase, Turn
+from karada_plugins.contracts.speech import Speech, Utterance
+from karada_plugins.kit.tags import Cue, TagParser, reading_speed
+
+
+class _Mark(Enum):
+    """Events in a reply's life, other than new text."""
+
+    WHOLE = auto()
+    FAILED = auto()
+    HEARD = auto()
+    SPOKEN = auto()
+
+
+class Performance:
+    """One reply on the body, which thinks from now on. End it with `finish` or `fail`.
+
+    No method waits or raises: the body follows in the background, so neither speech nor a body
+    that is out of reach holds up whoever reads the reply.
+    """
+
+    def __init__(
+        self,
+        ctx: Context,
+        server: KaradaStateServer,
+        interface: str,
+        conversation: str | None = None,
+        *,
+        speak: bool = False,
+        states: Mapping[str, str] | None = None,
+        animate: bool = True,
+    ) -> None:
+        self._ctx, self._server, self._animate = ctx, server, animate
+        self._speech = ctx.services(Speech)[-1:] if speak else []
+        self._open_turn = partial(
+            server.turn, interface, conversation, states=states, animate=animate
+        )
+        self._parser = TagParser(server)
+        self._begun = self._ended = False
+        self._script: asyncio.Queue[list[str | Cue] | _Mark] = asyncio.Queue()
+        self._on_exit = ExitStack()
+        self._utterance: Utterance | None = None
+        self._silent = _SilentReading(ctx, server)
+        ctx.spawn(self._perform)
+
+    def feed(self, text: str) -> list[str | Cue]:
+        """Take the next chunk, and give the text and cues that it completes."""
+        sendable = text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+        return self._add(self._parser.feed(sendable))
+
+    def flush(self) -> list[str | Cue]:
+        """There are no more chunks: give what was held back in case it began a tag."""
+        return self._add(self._parser.finish())
+
+    def generating(self) -> None:
+        """Show that work is under way which has no text, such as a tool call."""
+        self._tell([])
+
+    def finish(self) -> None:
+        """The reply is whole. Its turn lasts until it has been spoken."""
+        self.flush()
+        self._tell(_Mark.WHOLE)
+        self._ended = True
+
+    def fail(self) -> None:
+        """Stop the speech and free the body. After `finish` it does nothing."""
+        self._tell(_Mark.FAILED)
+        self._ended = True
+
+    def _add(self, parts: list[str | Cue]) -> list[str | Cue]:
+        kept: list[str | Cue] = []
+        for part in parts:
+            if isinstance(part, str) and not self._begun:
+                part = part.lstrip()  # the blank lines after reasoning do not yet begin a reply
+                self._begun = bool(part)
+            kept += [part] if part else []
+        if kept:
+            self._tell(kept)
+        return kept
+
+    def _tell(self, step: list[str | Cue] | _Mark) -> None:
+        if not self._ended:
+            self._script.put_nowait(step)
+
+    async def _perform(self) -> None:
+        try:
+            async with self._open_turn() as turn:
+                with self._on_exit:
+                    await self._follow_script(turn)
+        except Exception as error:  # or `spawn` would run it again
+            self._ctx.log.warning("the avatar could not act out a reply: %s", error)
+
+    async def _follow_script(self, turn: Turn) -> None:
+        whole = spoken = False
+        while not (whole and (spoken or self._utterance is None)):
+            match step := await self._script.get():
+                case list():
+                    if turn.phase == Phase.ACCEPTED:
+                        await turn.generating()
+                    for part in step:
+                        if self._animate or isinstance(part, str):
+                            self._reader().add(part)
+                case _Mark.HEARD if not spoken:
+                    await turn.speaking()
+                case _Mark.SPOKEN:
+                    spoken = True
+                    if not whole:  # it was interrupted, and the text still comes
+                        await turn.generating()
+                case _Mark.WHOLE:
+                    whole = True
+                    if self._utterance:
+                        self._utterance.end()
+                case _Mark.FAILED:
+                    self._silent.cancel()
+                    return await turn.advance(Phase.FAILED)
+        return None
+
+    def _reader(self) -> "Utterance | _SilentReading":
+        """Speech is begun with the first words, or a slow thinker would hold up all who follow."""
+        if self._speech:
+            try:
+                self._follow_speech(self._speech.pop().begin(self._server))
+            except KaradaError as error:
+                self._ctx.log.warning("a reply goes unspoken: %s", error)
+        return self._utterance or self._silent
+
+    def _follow_speech(self, utterance: Utterance) -> None:
+        def hear(message: Message) -> None:
+            if message.type == "tts-play":
+                self._script.put_nowait(_Mark.HEARD)
+
+        async def await_end() -> None:
+            await utterance.wait()
+            self._script.put_nowait(_Mark.SPOKEN)
+
+        self._utterance = utterance
+        self._on_exit.callback(utterance.cancel)
+        self._on_exit.callback(self._server.listen(hear))
+        self._on_exit.callback(self._ctx.spawn(await_end).cancel)
+
+
+class _SilentReading:
+    """Fires each cue when a reader would have come to it."""
+
+    def __init__(self, ctx: Context, server: KaradaStateServer) -> None:
+        self._ctx, self._server = ctx, server
+        self._rate = reading_speed(server)
+        self._read_at = 0.0
+        self._cues: deque[tuple[float, Cue]] = deque()
+        self._task: asyncio.Task[None] | None = None
+
+    def add(self, part: str | Cue) -> None:
+        self._read_at = max(self._read_at, self._ctx.clock.now())
+        if isinstance(part, str):
+            self._read_at += len(part) / self._rate
+            return
+        self._cues.append((self._read_at, part))
+        if self._task is None or self._task.done():
+            self._task = self._ctx.spawn(self._fire)
+
+    def cancel(self) -> None:
+        self._cues.clear()
+        if self._task:
+            self._task.cancel()
+
+    async def _fire(self) -> None:
+        while self._cues:
+            due, cue = self._cues.popleft()
+            if (wait_s := due - self._ctx.clock.now()) > 0:
+                await self._ctx.clock.sleep(wait_s)
+            with suppress(KaradaError):  # the skin has changed since, or the link is down
+                await cue.fire(self._server)

@@ -1,5 +1,0 @@
-"""Answers Matrix messages, in rooms and threads, encrypted or not."""
-
-from karada_plugins.matrix.bot import Matrix
-
-__all__ = ["Matrix"]

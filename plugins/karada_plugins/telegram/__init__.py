@@ -1,5 +1,0 @@
-"""Answers Telegram messages, in private chats, groups and their topics."""
-
-from karada_plugins.telegram.bot import Telegram
-
-__all__ = ["Telegram"]

@@ -1,0 +1,1 @@
+"""Voices, which turn a sentence into sound."""

@@ -1,0 +1,99 @@
+"""A voice from any OpenAI-compatible `/audio/speech`: OpenAI, Kokoro-FastAPI, Speaches, LocalAI."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, Literal
+
+import httpx
+from pydantic import BaseModel, Field
+
+from karada_host import Context, KaradaError, hookimpl, redact
+from karada_plugins.contracts import Recording, Voice
+from karada_plugins.kit.model_streams import ApiKey, BaseUrl, complaint, connect, locate, printable
+
+PATH = "/audio/speech"
+RETRY_S, LONGEST_RETRY_S = 0.25, 3.0
+PASSING = (408, 429, 502, 503, 504)
+
+
+class Settings(BaseModel):
+    base_url: BaseUrl = "https://api.openai.com/v1"
+    api_key: ApiKey | None = None
+    model: str = "gpt-4o-mini-tts"
+    voice: str = "alloy"
+    speed: float | None = Field(None, ge=0.25, le=4)
+    instructions: str | None = None
+    format: Literal["wav", "mp3", "flac", "opus"] = "wav"
+
+
+class OpenAI:
+    """A voice from an OpenAI-compatible speech endpoint."""
+
+    name = "openai"
+    _ctx: Context[Settings]
+    _http: httpx.AsyncClient
+
+    @hookimpl
+    def karada_settings(self) -> type[Settings]:
+        return Settings
+
+    @hookimpl
+    def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:
+        self._ctx = ctx
+        return {Voice: self}
+
+    @hookimpl
+    async def karada_lifespan(self) -> AsyncIterator[None]:
+        # Reading the certificates takes a while.
+        self._http = await asyncio.to_thread(connect, self._base_url, self._ctx.settings.api_key)
+        async with self._http:
+            yield
+
+    async def speak(self, text: str, variant: str | None) -> Recording:
+        settings = self._ctx.settings
+        body = settings.model_dump(include={"model", "speed", "instructions"}, exclude_none=True)
+        body |= {"input": text, "voice": variant or settings.voice}
+        body |= {"response_format": settings.format}
+        response, content = await self._post(body)
+        if response.status_code in PASSING and (wait_s := _wait_s(response)) <= LONGEST_RETRY_S:
+            await self._ctx.clock.sleep(wait_s)
+            response, content = await self._post(body)
+        if not response.is_success:
+            status, said = response.status_code, _complaint(content)
+            hint = " (check plugins.openai.api_key)" * (status in (401, 403))
+            raise KaradaError(f"{printable(self._base_url)} answered {status}{hint}: {said}")
+        return Recording(content)
+
+    async def _post(self, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
+        content, limit = bytearray(), self._ctx.config.limits.upload_bytes
+        url, place = locate(self._base_url, PATH), printable(self._base_url)
+        try:
+            async with self._http.stream("POST", url, json=body) as response:
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > limit:
+                        cause = f"{place} sent over {limit} bytes (limits.upload_bytes)"
+                        raise KaradaError(cause)
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+            raise KaradaError(f"{place} cannot be reached: {cause}") from None
+        return response, bytes(content)
+
+    @property
+    def _base_url(self) -> str:
+        return self._ctx.settings.base_url.removesuffix(PATH)
+
+
+def _wait_s(response: httpx.Response) -> float:
+    with suppress(ValueError):
+        return max(RETRY_S, float(response.headers.get("retry-after", "")))
+    return RETRY_S
+
+
+def _complaint(content: bytes) -> str:
+    said = redact(content.decode(errors="replace"))
+    with suppress(ValueError, RecursionError):
+        return complaint(json.loads(said))
+    return complaint(said)

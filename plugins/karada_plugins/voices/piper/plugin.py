@@ -1,0 +1,83 @@
+"""The `piper` voice: which of the models on this machine speaks."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from karada_host import Context, KaradaError, hookimpl
+from karada_plugins.contracts import Recording, Voice
+from karada_plugins.voices.piper.download import SUGGESTED
+from karada_plugins.voices.piper.process import Process
+
+if find_spec("piper") is None:
+    raise ModuleNotFoundError("No module named 'piper'", name="piper")
+
+
+class Settings(BaseModel):
+    voice: str | None = None
+    dir: Path | None = None
+    speed: float = Field(1.0, ge=0.25, le=4)
+
+
+class Piper:
+    """Local neural voices, with phoneme timings."""
+
+    name = "piper"
+    _ctx: Context[Settings]
+
+    def __init__(self) -> None:
+        self._process = Process()
+        self._found: dict[str, Path] = {}
+
+    @hookimpl
+    def karada_settings(self) -> type[Settings]:
+        return Settings
+
+    @hookimpl
+    def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:
+        self._ctx = ctx
+        return {Voice: self}
+
+    @hookimpl
+    async def karada_lifespan(self, ctx: Context[Settings]) -> AsyncIterator[None]:
+        ctx.spawn(self._warm_up)
+        try:
+            yield
+        finally:
+            await self._process.close()
+
+    async def speak(self, text: str, variant: str | None) -> Recording:
+        name, _, speaker = (variant or self._ctx.settings.voice or "").partition(":")
+        model = self._found.pop(name, None) or await asyncio.to_thread(self._model, name.strip())
+        recording = await self._process.speak(
+            model, speaker.strip(), self._ctx.settings.speed, text
+        )
+        self._found[name] = model  # only while it works, so that a mended folder is looked at again
+        return recording
+
+    async def _warm_up(self) -> None:
+        """Load the model now, so that the first sentence does not wait for it."""
+        try:
+            await self.speak("a", None)
+        except KaradaError as error:
+            self._ctx.log.warning("%s", error)
+
+    def _model(self, name: str) -> Path:
+        """Only ever a file of the voice folders, since a stranger's skin may choose the name."""
+        models: dict[str, Path] = {}
+        for folder in filter(None, (self._ctx.settings.dir, self._ctx.data_dir)):
+            with suppress(OSError):
+                for file in sorted(folder.iterdir()):
+                    if file.suffix.lower() == ".onnx" and not file.name.startswith("."):
+                        models.setdefault(file.stem.casefold(), file)
+        wanted = name.casefold().removesuffix(".onnx") or next(iter(models), "")
+        if wanted in models:
+            return models[wanted]
+        missing = f"the Piper voice {name[:80]!r} is not" if name else "no Piper voice is"
+        others = f". Installed: {', '.join(each.stem for each in models.values())}" * bool(models)
+        command = f"karada download-voice {name[:80] or SUGGESTED}"
+        raise KaradaError(f"{missing} installed: run `{command}`{others}")

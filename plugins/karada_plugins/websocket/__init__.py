@@ -1,5 +1,0 @@
-"""The socket that viewers follow an avatar on, at `/ws` and `/api/karada/ws`."""
-
-from karada_plugins.websocket.plugin import WebSocket
-
-__all__ = ["WebSocket"]
