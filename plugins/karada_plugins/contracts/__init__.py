@@ -6,10 +6,27 @@ A plugin offers one of these from `karada_services`, and finds others' with `ctx
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from karada_plugins.contracts.chat import Chat, Exchange, Prompt, Responder
+from karada_plugins.contracts.chat import (
+    Chat,
+    ChatControl,
+    CutShortError,
+    Exchange,
+    Prompt,
+    Responder,
+    Thinking,
+)
 from karada_plugins.contracts.cues import Cue
 from karada_plugins.contracts.panel import Panel
-from karada_plugins.contracts.speech import Phoneme, Recording, Speech, Utterance, Voice
+from karada_plugins.contracts.speech import (
+    Phoneme,
+    Recording,
+    Speech,
+    SpeechControl,
+    TrackedUtterance,
+    Utterance,
+    Voice,
+)
+from karada_plugins.contracts.tools import Tool
 
 if TYPE_CHECKING:
     from karada_plugins.kit.performance import Performance
@@ -17,7 +34,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Chat",
+    "ChatControl",
     "Cue",
+    "CutShortError",
     "Exchange",
     "Panel",
     "Performance",
@@ -26,7 +45,11 @@ __all__ = [
     "Recording",
     "Responder",
     "Speech",
+    "SpeechControl",
     "TagParser",
+    "Thinking",
+    "Tool",
+    "TrackedUtterance",
     "Utterance",
     "Voice",
     "known_cues",

@@ -1,10 +1,11 @@
 """Conversations: the queue that interfaces submit to, and the responders that answer."""
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from karada_host import KaradaStateServer
+from karada_host import KaradaError, KaradaStateServer
+from karada_plugins.contracts.tools import Tool
 
 
 class Chat(Protocol):
@@ -27,6 +28,27 @@ class Chat(Protocol):
         """
 
 
+class ChatControl(Protocol):
+    """What the `chat` plugin offers beside `Chat`."""
+
+    async def stop(self, *, interface: str, conversation: str, avatar: str | None = None) -> None:
+        """End a conversation's replies, text and speech. Its history keeps what was given."""
+
+    def busy(self, avatar: str | None = None) -> bool:
+        """Whether the avatar has a turn open, a message to answer or anything still to say."""
+
+    def speak_first(
+        self,
+        instruction: str,
+        *,
+        interface: str,
+        conversation: str,
+        avatar: str | None = None,
+        speak: bool = True,
+    ) -> AsyncGenerator[str]:
+        """As `Chat.submit`, for a reply that no user asked for. Only the model reads the prompt."""
+
+
 @dataclass(frozen=True)
 class Exchange:
     """An earlier message and its whole reply, with the tags that fired but no reasoning."""
@@ -46,6 +68,18 @@ class Prompt:
     interface: str
     conversation: str
     server: KaradaStateServer
+    context: Sequence[str] = ()
+    """What plugins gave from `karada_prompt_context`."""
+    tools: Sequence[Tool | Callable[..., object]] = ()
+    """What plugins gave from `karada_tools`, if the interface may use tools."""
+
+
+class Thinking(str):
+    """The empty chunk that a responder yields when it goes back to thinking, as for a tool."""
+
+
+class CutShortError(KaradaError):
+    """A responder raises it after the last chunk of a reply that is not whole, to say why."""
 
 
 class Responder(Protocol):

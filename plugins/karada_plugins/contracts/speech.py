@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from karada_host import KaradaStateServer
 from karada_plugins.contracts.cues import Cue
@@ -24,6 +24,18 @@ class Utterance(Protocol):
         """Until it has been spoken, cancelled or interrupted."""
 
 
+@runtime_checkable
+class TrackedUtterance(Utterance, Protocol):
+    """An utterance that knows how far it has come. Those of the `speech` plugin do."""
+
+    @property
+    def heard(self) -> str:
+        """The start of the added text, without cues, up to the last word that was played."""
+
+    async def wait_started(self) -> bool:
+        """Until its own first sound or caption. `False` if it ended without one."""
+
+
 class Speech(Protocol):
     def say(self, server: KaradaStateServer, text: str) -> Utterance:
         """Queue a whole text, which may hold Markdown and tags.
@@ -36,6 +48,30 @@ class Speech(Protocol):
 
     async def interrupt(self, server: KaradaStateServer) -> None:
         """Silence the avatar, and drop all that it was still to say."""
+
+
+class SpeechControl(Protocol):
+    """What the `speech` plugin offers beside `Speech`."""
+
+    def announce(
+        self, server: KaradaStateServer, text: str, *, priority: int = 0, literal: bool = False
+    ) -> Utterance:
+        """As `Speech.say`. A higher `priority` cuts in at the end of a sentence.
+
+        A `literal` text is read as it stands: it has no tags and no Markdown.
+        """
+
+    async def pause(self, server: KaradaStateServer) -> None:
+        """Fall silent on every screen, and keep the place."""
+
+    async def resume(self, server: KaradaStateServer) -> None:
+        """Go on from where it paused."""
+
+    def speaking(self, server: KaradaStateServer) -> bool:
+        """Whether anything is being said, is paused or is queued."""
+
+    def recent_text(self, server: KaradaStateServer, seconds: float) -> str:
+        """The sentences that were playing in the last `seconds`, up to a minute."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 /** Decides which play shows, the server's or this page's own, and gets its clip onto the timeline. */
 
 import { causeOf, fileName } from "../cause";
+import type { ClipCache, ClipRef } from "../clips/cache";
 import type { Motion } from "../clips/motion";
-import type { ClipRef, ClipCache } from "../clips/cache";
 import { Emitter } from "../emitter";
 import type { ServerClock } from "../link/clock";
 import { mayPass, RETRY_MS } from "../link/http";

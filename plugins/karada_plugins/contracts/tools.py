@@ -1,0 +1,16 @@
+"""Tools that a model may call."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool whose arguments have a JSON Schema, `parameters`. A typed function is simpler."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    call: Callable[[dict[str, Any]], Awaitable[object]]
+    """Takes the model's arguments. What it returns or raises goes back to the model."""
