@@ -9,7 +9,8 @@ import httpx
 
 from karada_host import Context, KaradaError
 from karada_plugins.contracts import Prompt
-from karada_plugins.kit.model_streams import Completion, complaint, connect, locate, printable
+from karada_plugins.kit.model_servers import complaint, connect, locate, printable
+from karada_plugins.kit.model_streams import Completion
 from karada_plugins.kit.reasoning import ReasoningModels
 from karada_plugins.llm.messages import compose
 from karada_plugins.llm.settings import Settings

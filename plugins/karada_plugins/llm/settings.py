@@ -4,11 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue, field_validator
 
-from karada_plugins.kit.model_streams import ApiKey, BaseUrl
+from karada_plugins.kit.model_servers import ApiKey, BaseUrl
 
 
 class Settings(BaseModel):
-    base_url: BaseUrl = "http://localhost:11434/v1"
+    base_url: BaseUrl = "http://127.0.0.1:11434/v1"
     model: str | None = None
     api_key: ApiKey | None = None
     system_prompt: str | None = None

@@ -8,7 +8,7 @@ from karada_host import Context, Mount, hookimpl
 from karada_plugins.agents.proxy.forwarding import PREFIX
 from karada_plugins.agents.proxy.relay import Relay
 from karada_plugins.agents.proxy.settings import Settings
-from karada_plugins.kit.model_streams import connect
+from karada_plugins.kit.model_servers import connect
 
 
 class Proxy:

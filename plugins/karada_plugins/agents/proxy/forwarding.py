@@ -8,7 +8,7 @@ import httpx
 
 from karada_host import KaradaError, visit
 from karada_plugins.agents.proxy.settings import Settings
-from karada_plugins.kit.model_streams import locate
+from karada_plugins.kit.model_servers import locate
 
 PREFIX = "/v1"
 

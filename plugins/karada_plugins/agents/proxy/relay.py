@@ -14,7 +14,7 @@ from karada_host import Context, KaradaError, visit
 from karada_plugins.agents.proxy import forwarding
 from karada_plugins.agents.proxy.reply_observer import ReplyObserver
 from karada_plugins.agents.proxy.settings import Settings
-from karada_plugins.kit.model_streams import printable
+from karada_plugins.kit.model_servers import printable
 from karada_plugins.kit.reasoning import ReasoningModels
 
 Receive = Callable[[], Awaitable[Any]]

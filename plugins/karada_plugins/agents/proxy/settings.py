@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from karada_host import wire
-from karada_plugins.kit.model_streams import ApiKey, BaseUrl
+from karada_plugins.kit.model_servers import ApiKey, BaseUrl
 
 
 class Settings(BaseModel):

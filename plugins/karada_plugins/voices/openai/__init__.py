@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from karada_host import Context, KaradaError, hookimpl, redact
 from karada_plugins.contracts import Recording, Voice
-from karada_plugins.kit.model_streams import ApiKey, BaseUrl, complaint, connect, locate, printable
+from karada_plugins.kit.model_servers import ApiKey, BaseUrl, complaint, connect, locate, printable
 
 PATH = "/audio/speech"
 RETRY_S, LONGEST_RETRY_S = 0.25, 3.0
