@@ -1,0 +1,101 @@
+"""`kit.filters`, apart from the plugins that use it."""
+
+import asyncio
+import re
+
+import pytest
+
+from karada_host import hookimpl
+from karada_plugins.contracts import Cue, hookspecs
+from karada_plugins.kit.filters import Filtered, SentenceFilter, filter_text
+
+GRIN = Cue("expression", "grin")
+
+
+def censor(text):
+    return re.sub(r"(?i)\bdarn\b|Dr\. Evil|笨蛋", "beep", text)
+
+
+@pytest.fixture
+def filtering(karada):
+    """Starts a host with a plugin for each filter, and gives a `ctx`."""
+
+    async def start(*filters):
+        contexts = []
+
+        class Caller:
+            @hookimpl
+            def karada_hookspecs(self):
+                return hookspecs
+
+            @hookimpl
+            def karada_services(self, ctx):
+                contexts.append(ctx)
+
+        def plugin(number, function):
+            hook = hookimpl(lambda self, text: function(text))
+            return type(f"Filter{number}", (), {"karada_filter_sentence": hook})()
+
+        await karada(Caller(), *(plugin(*each) for each in enumerate(filters)))
+        return contexts[0]
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("text", "passed"),
+    [
+        ("Oh darn. Fine!\n\n  - darn", "Oh beep. Fine!\n\n  - beep"),
+        ("It is **very** darn good.", "It is **very** beep good."),
+        ("Oh d**a**rn it. **Sorry.**", "Oh beep it. **Sorry.**"),
+        ("_darn_", "beep"),
+        ("da\u200brn d&#97;rn d&amp;#97;rn d<b>ar</b>n", "beep beep beep beep"),
+        ('[da](http://x "A b. C")rn', "beep"),
+        ("See [this](http://x/darn).", "See [this](http://x/beep)."),
+        ("Ask Dr. Evil now.", "Ask beep now."),
+        ("你好。笨*蛋*！好。", "你好。beep！好。"),
+        ("`a * b_c` stays.", "`a * b_c` stays."),
+    ],
+)
+async def test_a_word_is_found_however_it_is_written(filtering, text, passed):
+    assert await filter_text(await filtering(censor), text) == passed
+
+
+async def test_each_filter_gets_what_the_last_one_left(filtering):
+    ctx = await filtering(censor, lambda text: None, lambda text: f"<{text}>")
+    assert await filter_text(ctx, "Hello there. Oh darn!") == "<Hello there.> <Oh beep!>"
+
+
+async def test_an_empty_answer_drops_the_sentence_and_keeps_the_line_break(filtering):
+    ctx = await filtering(lambda text: "" if "darn" in text else None)
+    assert await filter_text(ctx, "One. Oh darn. Two. d*arn*\nThree") == "One. Two. \nThree"
+
+
+async def test_cues_keep_their_words_and_hide_none(filtering):
+    stream = SentenceFilter(await filtering(censor))
+    assert await stream.feed([GRIN, "Oh da", GRIN, "rn, so ", GRIN, "good"]) == []
+    passed = await stream.feed([". And"])
+    assert passed == [GRIN, "Oh ", GRIN, "beep, so ", GRIN, "good. "]
+    assert all(isinstance(part, Filtered | Cue) for part in passed)
+
+
+async def test_filtered_text_is_not_filtered_again(filtering):
+    assert await filter_text(await filtering(str.upper), Filtered("As it is.")) == "As it is."
+
+
+async def test_with_no_filter_nothing_is_held(filtering):
+    assert await SentenceFilter(await filtering()).feed(["Hal", GRIN]) == ["Hal", GRIN]
+
+
+@pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: False, lambda: exit(1)])
+async def test_a_failing_filter_withholds_the_sentence(filtering, fault, caplog):
+    ctx = await filtering(lambda text: fault() if "Two" in text else None)
+    assert await filter_text(ctx, "One. Two. Three.") == "One. Three."
+    assert "plugin filter0: karada_filter_sentence failed" in caplog.text
+
+
+async def test_a_hanging_filter_withholds_the_rest_after_one_wait(filtering):
+    ctx = await filtering(lambda text: None if "One" in text else asyncio.Event().wait())
+    passing = asyncio.create_task(filter_text(ctx, "One. Two. Three."))
+    await ctx.clock.advance(10)
+    assert await passing == "One. "
