@@ -63,6 +63,7 @@ def build_repertoire(
     warn: Callable[[str], None],
 ) -> Repertoire:
     """`temporary` comes first, then the overrides, then `places`, each in order."""
+    places = _fallback_clips_last(places, registry)
     overrides = ClipIndex("override")
     for name, override in registry.overrides.items():
         if clips := _find(name, override, places, registry, warn):
@@ -91,6 +92,25 @@ def build_repertoire(
         known_as = tuple(aliases.get(name, ()))
         states[name] = State(name, priority, known_as, tuple(clips), label, routines)
     return Repertoire(list(states.values()))
+
+
+def _fallback_clips_last(places: Sequence[ClipIndex], registry: Registry) -> list[ClipIndex]:
+    """Moves clips whose descriptor says `fallback` behind all others, and drops those whose name
+    is an alias. So a clip that is added to the built-in skin takes over nothing of a user's.
+    """
+
+    def part(index: ClipIndex, fallback: bool) -> ClipIndex:
+        kept: dict[str, ByEmotion] = {}
+        for name, by_emotion in index.clips.items():
+            if fallback and registry.resolve(name) != name:
+                continue
+            for emotion, clips in by_emotion.items():
+                for clip in clips:
+                    if ((clip.descriptor or {}).get("fallback") is True) == fallback:
+                        kept.setdefault(name, {}).setdefault(emotion, []).append(clip)
+        return replace(index, clips=kept)
+
+    return [part(index, fallback) for fallback in (False, True) for index in places]
 
 
 def _first(offers: list[tuple[str, ByEmotion]], emotion: str | None) -> tuple[str, list[Clip]]:

@@ -75,7 +75,7 @@ def degrees(difference):
 
 def test_every_state_has_its_clips():
     variations = {f"{state}_var{i}" for state in ("idle", "talk") for i in (1, 2, 3)}
-    assert CLIPS.keys() >= {"idle", "think", "write", "talk", *GESTURES, *variations}
+    assert CLIPS.keys() >= {"idle", "think", "write", "talk", "listen", *GESTURES, *variations}
 
 
 def test_the_clips_total_under_2_7_megabytes():
@@ -93,7 +93,7 @@ def test_thinking_is_an_intro_a_loop_and_an_outro_end_to_end():
     assert outro["end_frame"] == len(rotations("think")) - 1
 
 
-@pytest.mark.parametrize("name", ["idle", "think", "write", "talk"])
+@pytest.mark.parametrize("name", ["idle", "think", "write", "talk", "listen"])
 def test_a_loop_meets_itself_in_pose_and_speed(name):
     loop = descriptor(name).get("loop")
     frames = rotations(name)[slice(loop["start_frame"], loop["end_frame"] + 1) if loop else ...]
@@ -102,7 +102,7 @@ def test_a_loop_meets_itself_in_pose_and_speed(name):
     assert degrees(seam) <= degrees(np.diff(frames, 2, axis=0)) + 0.05
 
 
-@pytest.mark.parametrize("name", sorted(CLIPS.keys() - {"idle", "write", "talk"}))
+@pytest.mark.parametrize("name", sorted(CLIPS.keys() - {"idle", "write", "talk", "listen"}))
 def test_a_clip_starts_and_ends_near_the_pose_that_it_returns_to(name):
     base = rotations("talk" if name.startswith("talk") else "idle")[0]
     assert degrees(rotations(name)[[0, -1]] - base) < 6

@@ -26,14 +26,21 @@ _HUGS_ITS_WORD = ".,!?;:)\r\n。、！？"
 
 
 def known_cues(server: KaradaStateServer) -> dict[Cue, str]:
-    """What the avatar's skin can show, each with the persona's description of it, if any."""
+    """What the avatar's skin can show, each with its description in the persona or descriptor."""
     persona = server.skin.persona
     described = persona.get("facial_expressions") or {}
     names = dict.fromkeys([*described, *(persona.get("emotions") or {}), *_PRESETS])
-    return {
+    expressions = {
         Cue("expression", name): str(described.get(name, {}).get("description") or "")
         for name in names
-    } | {Cue("gesture", name): "" for name in server.states if name not in tuple(AnimationState)}
+    }
+    held = (*AnimationState, "listen")  # Karada holds these itself, so they are no gestures
+    gestures = {
+        Cue("gesture", name): str((state.plan.clips[0].descriptor or {}).get("description") or "")
+        for name, state in server.states.items()
+        if name not in held
+    }
+    return expressions | gestures
 
 
 def reading_speed(server: KaradaStateServer) -> float:

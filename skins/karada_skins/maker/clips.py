@@ -115,6 +115,18 @@ def write() -> Take:
     return take
 
 
+def listen() -> Take:
+    take = _standing(7.2, breaths=2)
+    take.pose({"bow": 4, "nod": -2, "tilt": 6, "turn": -3} | both(forward=-2, elbow=5))
+    take.swing({"tilt": 2, "turn": 1.5, "shift": 0.004}, 7.2)
+    for at, depth in ((1.9, 5), (4.9, 6), (5.45, 3.5)):
+        take.beat({"nod": depth, "bow": 0.15 * depth}, at, 0.7)
+    take.feel(smile=0.25)
+    take.descriptor |= {"play_once": False, "fallback": True}
+    take.gaze(0, 0)
+    return take
+
+
 def _talking(seconds: float) -> Take:
     take = Take(seconds, STANCE, CONVERSING)
     take.swing(BREATH, seconds)
@@ -207,6 +219,7 @@ CLIPS: dict[str, Callable[[], Take]] = {
     "idle/idle_var4": peer,
     "think/think": think,
     "write/write": write,
+    "listen/listen": listen,
     "talk/talk": talk,
     "talk/talk_var1": offer,
     "talk/talk_var2": make_a_point,

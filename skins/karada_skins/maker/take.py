@@ -37,8 +37,12 @@ class Take:
         self.controls: dict[str, Floats] = defaultdict(lambda: np.zeros_like(self.times))
         self.descriptor: Json = {"fps": FPS}
         for stance in stances:
-            for name, value in stance.items():
-                self.controls[name] += value
+            self.pose(stance)
+
+    def pose(self, pose: Pose) -> None:
+        """Keep a pose from the first frame to the last."""
+        for name, value in pose.items():
+            self.controls[name] += value
 
     def hold(
         self, pose: Pose, start: float, end: float, rise: float = 0.6, fall: float = 0.7
