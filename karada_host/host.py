@@ -183,7 +183,7 @@ class Host:
         if self._policy.made_up and self._link:
             cause = "set server.token, the same on every node: each would make up its own"
             raise StartupError(cause)
-        core = core_routes(self._library, self.assets)
+        core = core_routes(self._library, self.assets, self._avatars)
         router = Router(core, self._plugins, self.config.limits, self.routes)
         contexts = self._plugins.contexts
         return Gate(self.config, self._policy, router, self._urls, self._avatars, contexts)

@@ -5,7 +5,7 @@ import errno
 import logging
 import socket
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
 import hypercorn.asyncio
@@ -15,6 +15,7 @@ from karada_host.config.model import ConfigLike
 from karada_host.errors import StartupError
 from karada_host.host import Host, create_app
 from karada_host.web.access import local_name
+from karada_host.web.windows import keep_listening
 
 BACKLOG = 4096  # every viewer reconnects at once after a restart
 GRACE_S = 0.3
@@ -35,6 +36,7 @@ async def serve(
         name = local_name(settings.host)
         host.url = f"http://{name}:{listener.getsockname()[1]}{settings.root_path}"
         stop = asyncio.Event()
+        keep_listening(asyncio.get_running_loop())
         try:
             await host.__aenter__()
             options = _options(listener.detach(), host.config.limits.json_bytes)
@@ -65,7 +67,7 @@ def _listen(host: str, port: int) -> socket.socket:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name, value in _KEEP_ALIVE.items():
-        if hasattr(socket, name):
+        with suppress(AttributeError, OSError):  # older systems lack some
             listener.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
     return listener
 

@@ -3,9 +3,10 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, cast
+from urllib.parse import unquote
 
 from pydantic import BaseModel, FiniteFloat
 
@@ -23,6 +24,7 @@ from karada_host.body.clips import Kind
 from karada_host.body.repertoire import AnimationState, State
 from karada_host.body.scene import Face, Model
 from karada_host.config.state_file import StateFile
+from karada_host.errors import KaradaError
 from karada_host.hooks.call_queue import CallQueue
 from karada_host.library.assets import Assets
 from karada_host.library.folders import Skin
@@ -280,13 +282,38 @@ class KaradaStateServer:
         return self._library.lineage(self._runner.ledger.scene.look.skin)[0]
 
     async def activate_skin(self, name: str) -> Skin:
-        """Switch every viewer to this skin, and remember it for the next start."""
+        """Switch every viewer to this skin, and remember it for the next start.
+
+        If the disk does not take that, the switch is made, and a 507 says so.
+        """
         if self._library.find(name) is None:
             await self._library.refresh()
         skin = self._library.skin(name)
         await self._runner.submit(c.Wear(self._library.look(skin.name)))
-        await asyncio.to_thread(self._state_file.remember, "skins", self.avatar, skin.name)
+        await self._remember_skin()
         return skin
+
+    async def _remember_skin(self) -> None:
+        """Writes can overtake each other, so each writer checks that its skin is still the one."""
+        written = None
+        while (name := self.skin.name) != written:
+            try:
+                await asyncio.to_thread(self._state_file.remember, "skins", self.avatar, name)
+            except OSError as error:
+                cause = f"state.json cannot be written: {error.strerror or 'it is locked'}"
+                raise KaradaError(f"{name} shows, but only until a restart: {cause}", 507) from None
+            written = name
+            with suppress(KaradaError):
+                await self.sync()
+
+    def uses_asset(self, url: str) -> bool:
+        """Whether the avatar wears the file at this URL, so that a watcher may have it."""
+        scene, asset = (
+            self._runner.ledger.scene,
+            self._library.catalog.find(unquote(self._assets.path(url))),
+        )
+        showing = scene.model.url, scene.playback.clip.url
+        return bool(asset and (asset.url in showing or asset.url in self._library.worn(self.skin)))
 
     # Registrations and search paths, which all of a host's avatars share
 

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from karada_host import wire
 from karada_host.avatar.actions import PlayResult, play
+from karada_host.avatar.allowance import Allowance
 from karada_host.avatar.messages import Message, Payload, Role, as_payload
 from karada_host.avatar.runner import Runner
 from karada_host.body.commands import Disown
@@ -20,7 +21,7 @@ from karada_host.config.logs import redact, report
 from karada_host.config.model import Limits
 from karada_host.errors import KaradaError, StartupError, explain, unknown
 from karada_host.hooks.call_queue import CallQueue
-from karada_host.library.text import parse_object
+from karada_host.library.text import parse_object, refuse_many_values
 
 log = logging.getLogger("karada")
 
@@ -31,11 +32,13 @@ class SocketMessage:
 
     `handle(session, message)`, plain or async, takes it from sessions that have `access`.
     Without `handle` it is one that the plugin sends, declared for the sake of the schema.
+    A watcher's message is held to `limits.watcher_bytes`, unless its type is `large`.
     """
 
     model: type[BaseModel]
     handle: Callable[[Any, Any], object] | None = None
     access: Role = "control"
+    large: bool = False
 
     def __post_init__(self) -> None:
         field = getattr(self.model, "model_fields", {}).get("type")
@@ -84,9 +87,9 @@ class BaseSession:
         self._queues: dict[str, CallQueue] = {}
         self._owner: str | None = None
         self._on_close = ExitStack()
-        self._allowance = float(table.limits.messages_per_second)
-        self._counted_at = runner.clock.now()
-        self._warned = False
+        limits = table.limits
+        self._messages = Allowance(runner.clock, *[limits.messages_per_second] * 2)
+        self._bytes = Allowance(runner.clock, limits.watcher_bytes, limits.json_bytes + 1)
 
     @property
     def accepts(self) -> list[str]:
@@ -107,13 +110,18 @@ class BaseSession:
         for message in self._runner.replay(self.id, self.accepts):
             self._send(message)
 
-    def receive(self, text: str | bytes) -> None:
-        """Hand a message from the viewer to its plugin. A refusal goes back as an `error`."""
+    def receive(self, text: str | bytes) -> bool:
+        """Hand a message from the viewer to its plugin, and say whether it was taken.
+
+        A refusal goes back as an `error`. A flood gets one, not one for each of its messages.
+        """
         try:
-            if self._within_rate():
+            if taken := self._within_rate(len(text)):
                 self._dispatch(text)
+            return taken
         except KaradaError as error:
             self.send(wire.Error(message=redact(str(error))))
+            return False
 
     async def play(self, state: str, **options: Any) -> PlayResult:
         """Ask for a state in this session's name, with the options of `wire.Action`."""
@@ -167,22 +175,24 @@ class BaseSession:
             report(log, "sending to a viewer", error)
             self.close()
 
-    def _within_rate(self) -> bool:
-        """A flood gets one refusal, not one for each of its messages."""
-        limit, now = self._table.limits.messages_per_second, self._runner.clock.now()
-        self._allowance = min(limit, self._allowance + (now - self._counted_at) * limit)
-        self._counted_at = now
-        self._warned = self._warned and self._allowance < limit / 2
-        if self._allowance >= 1:
-            self._allowance -= 1
+    def _within_rate(self, size: int) -> bool:
+        limits = self._table.limits
+        if not self._messages.take(1):
+            spent, rate = self._messages, f"{limits.messages_per_second} messages"
+            setting = "messages_per_second"
+        elif self.role == "watch" and not self._bytes.take(min(size, limits.json_bytes + 1)):
+            spent, rate, setting = self._bytes, f"{limits.watcher_bytes} bytes", "watcher_bytes"
+        else:
             return True
-        if self._warned:
-            return False
-        self._warned = True
-        raise KaradaError(f"more than {limit} messages a second (limits.messages_per_second)", 429)
+        if spent.newly_spent:
+            raise KaradaError(f"more than {rate} a second (limits.{setting})", 429)
+        return False
 
     def _dispatch(self, text: str | bytes) -> None:
-        data = parse_object(text, self._table.limits.json_bytes, self._table.limits.json_depth)
+        limits, watcher = self._table.limits, self.role == "watch"
+        if watcher:
+            refuse_many_values(text)
+        data = parse_object(text, limits.json_bytes, limits.json_depth)
         if not isinstance(name := data.get("type"), str):
             raise KaradaError('a message needs a "type"')
         if name not in self._table.handlers:
@@ -190,6 +200,9 @@ class BaseSession:
         plugin, kind = self._table.handlers[name]
         if self.role not in ("control", kind.access):
             raise KaradaError(f"a watcher may not send {name}: connect with the control token", 403)
+        if watcher and len(text) > limits.watcher_bytes and not kind.large:
+            cause = f"a watcher's {name} may have {limits.watcher_bytes} bytes"
+            raise KaradaError(f"{cause} (limits.watcher_bytes)", 413)
         try:
             message = kind.model.model_validate(data)
         except ValidationError as error:
@@ -206,5 +219,8 @@ class BaseSession:
             queue.post(kind.handle, self, message)
 
     def _failed(self, label: str, error: BaseException) -> None:
-        refusal = isinstance(error, KaradaError)
-        self.send(wire.Error(message=redact(str(error)) if refusal else report(log, label, error)))
+        if isinstance(error, KaradaError):
+            message = redact(str(error))
+        else:
+            message = report(log, label, error, trusted=self.role == "control")
+        self.send(wire.Error(message=message))

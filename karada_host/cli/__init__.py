@@ -49,4 +49,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    karada(prog_name="karada")
+    # On Windows, click would put variables' values and file names into a text to say.
+    karada(prog_name="karada", windows_expand_args=False)

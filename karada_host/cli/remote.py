@@ -14,6 +14,7 @@ import click
 
 from karada_host.client._connection import UNREACHABLE, Address, Connection
 from karada_host.errors import KaradaError
+from karada_host.library.text import FileError, decode
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -80,8 +81,8 @@ def do(url: str, token: str, avatar: str, config: Path, **action: Any) -> None:
 def say(text: tuple[str, ...], wait: bool, **server: Any) -> None:
     """Say TEXT, or with `-` the standard input."""
     try:
-        words = sys.stdin.buffer.read().decode("utf-8-sig") if text == ("-",) else " ".join(text)
-    except UnicodeDecodeError:
+        words = decode(sys.stdin.buffer.read()) if text == ("-",) else " ".join(text)
+    except FileError:
         raise KaradaError("the standard input is not UTF-8 text") from None
     body, timeout = {"text": words, "wait": wait}, None if wait else TIMEOUT_S
     said = _request("POST", "/api/karada/say", body, "status", **server, timeout=timeout)

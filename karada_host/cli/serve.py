@@ -57,8 +57,9 @@ async def _run(host: Host, open_: bool) -> None:
         if task and not task.done():
             loop.call_soon_threadsafe(task.cancel)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)  # the loop's own handlers would wait for a blocked loop
+    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):  # the last is Windows' Ctrl+Break
+        if number := getattr(signal, name, None):
+            signal.signal(number, stop)  # the loop's own handlers would wait for a blocked loop
     async with serve(host):
         studio = _announce(host)
         if open_:

@@ -15,11 +15,11 @@ class Clock:
     """Unix time that neither steps back nor stalls when the system's clock is set."""
 
     def __init__(self) -> None:
-        self._offset = time.time() - time.monotonic()
+        self._offset = time.time() - time.perf_counter()
 
     def now(self) -> float:
-        steady = time.monotonic()
-        # The monotonic clock stands still during a suspend, so catch up with the system's.
+        steady = time.perf_counter()  # on Windows, `monotonic` ticks only every 15.6 ms
+        # A steady clock stands still during a suspend, so catch up with the system's.
         self._offset = max(self._offset, time.time() - steady - 1)
         return steady + self._offset
 

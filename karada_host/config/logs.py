@@ -52,11 +52,14 @@ def _redact_record(record: logging.LogRecord) -> bool:
     return True
 
 
-def report(log: logging.Logger, what: str, error: BaseException) -> str:
-    """Log that `what` failed, and give the same words for whoever asked."""
+def report(log: logging.Logger, what: str, error: BaseException, *, trusted: bool = True) -> str:
+    """Log that `what` failed, and give the words for whoever asked.
+
+    An error may name the server's paths, so a caller that is not `trusted` is not told the cause.
+    """
     message = redact(f"{what} failed: {describe(error)}")
     log.error("%s", message, exc_info=error if log.isEnabledFor(logging.DEBUG) else None)
-    return message
+    return message if trusted else f"{what} failed: the server's log says why"
 
 
 class _OneLine(logging.Formatter):

@@ -84,6 +84,7 @@ class Limits(BaseModel):
     text_chars: int = Field(20_000, ge=1)
     contexts: int = Field(10_000, ge=1)
     messages_per_second: int = Field(200, ge=1)
+    watcher_bytes: int = Field(64 * 1024, ge=1024)
     viewers: int = Field(10_000, ge=1)
 
 

@@ -1,10 +1,11 @@
 """What the host remembers between starts: each avatar's skin, and the tokens that it made up."""
 
+import itertools
 import json
 import logging
 import os
+import shutil
 import tempfile
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from karada_host.library.text import FileError, parse_object
 log = logging.getLogger("karada")
 
 VERSION = 1
+LOCK_WAIT_S = 10
+_DRAFT = ".state-"
 
 
 class StateFile:
@@ -20,39 +23,51 @@ class StateFile:
 
     def __init__(self, data_dir: Path) -> None:
         self.file = data_dir / "state.json"
-        self._changing = threading.Lock()
 
     def recall(self, topic: str, key: str) -> str | None:
-        entries = self._read().get(topic)
+        try:
+            entries = parse_object(self.file.read_bytes()).get(topic)
+        except FileNotFoundError:
+            return None
+        except (OSError, FileError) as error:
+            log.warning("%s is ignored: %s", self.file, error)
+            return None
         value = entries.get(key) if isinstance(entries, dict) else None
         return value if isinstance(value, str) else None
 
     def remember(self, topic: str, key: str, value: str) -> None:
-        with self._changing:
-            content = {"version": VERSION} | self._read()
-            entries = content.get(topic)
-            content[topic] = (entries if isinstance(entries, dict) else {}) | {key: value}
-            self._write(content, topic)
+        """It blocks, and raises `OSError`. Other threads and processes wait their turn."""
+        import filelock  # slow to import, and most runs write nothing
 
-    def _write(self, content: dict[str, Any], topic: str) -> None:
-        try:
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self.file.parent, prefix=".state-") as folder:
-                draft = Path(folder, self.file.name)
-                draft.touch(0o600)
-                with draft.open("w", encoding="utf-8") as file:
-                    json.dump(content, file, indent=2)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(self.file)
-        except OSError as error:
-            log.warning("%s: %s; %s will not outlast this run", self.file, error.strerror, topic)
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(self.file.with_name(".state.lock"), timeout=LOCK_WAIT_S):
+            for leftover in self.file.parent.glob(f"{_DRAFT}*"):  # of a write that was killed
+                shutil.rmtree(leftover, ignore_errors=True)
+            content: dict[str, Any] = {"version": VERSION} | self._read_or_keep_aside(topic)
+            content[topic] = content.get(topic, {}) | {key: value}
+            self._write(content)
 
-    def _read(self) -> dict[str, Any]:
+    def _read_or_keep_aside(self, topic: str) -> dict[str, Any]:
+        """A damaged file may hold the only copy of the tokens, so it is never overwritten."""
         try:
-            return parse_object(self.file.read_bytes())
+            content = parse_object(self.file.read_bytes())
+            if not isinstance(content.get(topic, {}), dict):
+                raise FileError(f'"{topic}" must be an object')
+            return content
         except FileNotFoundError:
             return {}
-        except (OSError, FileError) as error:
-            log.warning("%s is ignored: %s", self.file, error)
+        except FileError as error:
+            names = (self.file.with_name(f"state.damaged-{n}.json") for n in itertools.count(1))
+            aside = self.file.rename(next(name for name in names if not name.exists()))
+            log.warning("%s is damaged (%s). It is kept as %s", self.file, error, aside)
             return {}
+
+    def _write(self, content: dict[str, Any]) -> None:
+        with tempfile.TemporaryDirectory(dir=self.file.parent, prefix=_DRAFT) as folder:
+            draft = Path(folder, self.file.name)
+            draft.touch(0o600)
+            with draft.open("w", encoding="utf-8") as file:
+                json.dump(content, file, indent=2)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.file)

@@ -73,7 +73,8 @@ class Scanner:
         inside = path.is_relative_to(self.skins_dir)
         url = _url(*path.relative_to(self.skins_dir).parts) if inside else _private_url(path)
         root = self.skins_dir if inside else path
-        return Scan(path, url, root, f"search path {readable(str(path))}", self.parse_cache).index()
+        label = f"search path {readable(path.name)}"  # watchers read it, so it is no whole path
+        return Scan(path, url, root, label, self.parse_cache).index()
 
     def _skin(self, path: Path, root: Path, shadowed: bool) -> Skin:
         name = readable(path.name)

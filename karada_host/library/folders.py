@@ -71,7 +71,14 @@ class Skin:
     _index: ClipIndex = field(repr=False)
 
     @property
+    def public_persona(self) -> dict[str, Any]:
+        """The persona as a watcher may read it: without its `personality`."""
+        entries = self.persona.items()
+        return {key: value for key, value in entries if key.strip().lower() != "personality"}
+
+    @property
     def has_animations(self) -> bool:
+        """Whether it has clips of its own."""
         return bool(self._index.clips)
 
 

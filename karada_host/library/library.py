@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from urllib.parse import unquote
 
 from karada_host.body.repertoire import Repertoire
 from karada_host.body.scene import Look, Model
@@ -38,6 +39,7 @@ class Library:
         self._fallback, self._planner = fallback, planner
         self._repertoires: dict[str, Repertoire] = {}
         self._looks: dict[str, Look] = {}
+        self._worn: dict[str, set[str]] = {}
         self._refreshing = asyncio.Lock()
         self._scans = 0
         self.shared = False
@@ -101,6 +103,16 @@ class Library:
             )
         return self._repertoires[name]
 
+    def worn(self, skin: Skin) -> set[str]:
+        """The URLs of a skin's own files, and of those that it takes from elsewhere."""
+        if skin.name not in self._worn:
+            states = self.repertoire(skin.name).states.values()
+            clips = {clip.url for state in states for clip in state.clips}
+            descriptors = (self.catalog.find(f"{unquote(url)}.json") for url in clips)
+            others = (each.url for each in (self.model(skin.name), *descriptors) if each)
+            self._worn[skin.name] = {*skin._index.assets, *clips, *others}
+        return self._worn[skin.name]
+
     # Search paths
 
     def set_search_paths(self, paths: Iterable[StrPath]) -> None:
@@ -137,7 +149,7 @@ class Library:
         known = {path: index for path, index in self.catalog.paths.items() if path not in reread}
         paths = {path: known.get(path) or self.scanner.index(path) for path in self.paths}
         self.catalog = replace(self.catalog, paths=paths)
-        self._repertoires, self._looks = {}, {}
+        self._repertoires, self._looks, self._worn = {}, {}, {}
         problems = {str(problem) for problem in self.catalog.problems}
         for problem in sorted(problems):
             self._warn(problem)

@@ -11,6 +11,7 @@ from karada_host.errors import KaradaError
 
 MAX_JSON_BYTES = 1024 * 1024
 MAX_JSON_DEPTH = 64
+MAX_WATCHER_VALUES = 16_000
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TEXT_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity|\d[\d.]*(?:[eE][-+]?\d+)?)')
@@ -104,6 +105,13 @@ def parse_object(
         if not (level := deeper):
             return value
     raise _too_deep(max_depth)
+
+
+def refuse_many_values(data: bytes | str) -> None:
+    """For what a watcher sends. JSON costs by its values, which can be counted without parsing."""
+    text = data.decode("latin-1") if isinstance(data, bytes) else data
+    if len(text) > MAX_WATCHER_VALUES and sum(map(text.count, ",[{")) > MAX_WATCHER_VALUES:
+        raise FileError(f"a watcher's JSON may hold at most {MAX_WATCHER_VALUES} values", 413)
 
 
 def _too_deep(max_depth: int) -> FileError:

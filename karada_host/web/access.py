@@ -111,5 +111,8 @@ def _among(token: str | None, offered: list[str]) -> bool:
 def _kept(state_file: StateFile, name: str) -> str:
     if not (token := state_file.recall("tokens", name)):
         token = secrets.token_urlsafe(24)
-        state_file.remember("tokens", name, token)
+        try:
+            state_file.remember("tokens", name, token)
+        except OSError as error:
+            log.warning("%s: %s; tokens will not outlast this run", state_file.file, error.strerror)
     return token

@@ -128,7 +128,8 @@ class Router:
                 message = "there is no such route: is its plugin enabled?"
             headers = [each for each in error.get_headers() if each[0] != "Content-Type"]
         else:
-            status, message = 502, report(log, f"plugin {route.plugin}: {route.path}", error)
+            what, trusted = f"plugin {route.plugin}: {route.path}", visit().role == "control"
+            status, message = 502, report(log, what, error, trusted=trusted)
         response = jsonify(error=redact(message))
         response.status_code = status
         response.headers.extend(headers)

@@ -19,6 +19,7 @@ from karada_host.web.app import Router
 from karada_host.web.asgi import Receive, Scope, Send
 from karada_host.web.forms import FormReader
 from karada_host.web.routes import Visit
+from karada_host.web.socket_guard import guard
 
 log = logging.getLogger("karada")
 
@@ -58,6 +59,8 @@ class Gate:
             send = self._with_headers(send, origin if friendly else None)
             if friendly and b"access-control-request-method" in headers:
                 return await _respond(send, 204, _preflight(headers))
+        else:
+            guard(send)
         body = _Body(headers, receive)
         try:
             return await self._let_in(
@@ -100,7 +103,8 @@ class Gate:
             except KaradaError:
                 raise
             except Exception as error:
-                raise KaradaError(report(log, f"plugin {route.plugin}", error), 502) from None
+                told = report(log, f"plugin {route.plugin}", error, trusted=role == "control")
+                raise KaradaError(told, 502) from None
 
     def _with_headers(self, send: Send, origin: bytes | None) -> Send:
         async def sending(message: Any) -> None:

@@ -16,7 +16,7 @@ from karada_host.avatar.server import KaradaStateServer
 from karada_host.errors import KaradaError, explain
 from karada_host.hooks.context import Context
 from karada_host.hooks.routes import Access, Route
-from karada_host.library.text import parse_object
+from karada_host.library.text import parse_object, refuse_many_values
 from karada_host.web.forms import Form
 
 View = Callable[..., Awaitable[Any]]
@@ -102,6 +102,8 @@ async def _body(model: type[BaseModel]) -> BaseModel:
             data = await request.body
     except TimeoutError:
         raise KaradaError("the request's body did not arrive in time", 408) from None
+    if current.role != "control":
+        refuse_many_values(data)
     content = parse_object(
         data.strip() or b"{}", current.route.max_bytes or limits.json_bytes, limits.json_depth
     )

@@ -1,6 +1,8 @@
 """The core's own routes: its health, and the files that viewers load."""
 
 import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
 from urllib.parse import quote
 
 from quart import Blueprint, Response
@@ -9,11 +11,13 @@ from karada_host.avatar.server import KaradaStateServer
 from karada_host.errors import KaradaError
 from karada_host.library.assets import Assets
 from karada_host.library.library import Library
-from karada_host.web.routes import endpoint
+from karada_host.web.routes import endpoint, visit
 from karada_host.web.send_file import send_file
 
 
-def core_routes(library: Library, assets: Assets) -> Blueprint:
+def core_routes(
+    library: Library, assets: Assets, avatars: Mapping[str, KaradaStateServer]
+) -> Blueprint:
     routes = Blueprint("core", __name__)
 
     @routes.get("/healthz")
@@ -44,15 +48,18 @@ def core_routes(library: Library, assets: Assets) -> Blueprint:
         skins = library.lineage(server.skin.name)
         return [f"/skins/{quote(f'{skin.name}/{file}')}" for skin in skins for file in files]
 
-    async def first_of(urls: list[str], rescanned: bool = False) -> Response:
-        for url in urls:
-            if file := await asyncio.to_thread(assets.file, assets.url(url)):
-                try:
+    def may_have(url: str) -> bool:
+        return visit().role == "control" or any(each.uses_asset(url) for each in avatars.values())
+
+    async def first_of(paths: list[str], looked_before: bool = False) -> Response:
+        for url in filter(may_have, map(assets.url, paths)):
+            if file := await asyncio.to_thread(assets.file, url):
+                with suppress(OSError):  # it was removed a moment ago
                     return await send_file(file)
-                except OSError:  # it was removed a moment ago
-                    continue
-        if not rescanned and await library.refresh_if_shared():
-            return await first_of(urls, rescanned=True)
+        if not looked_before and await library.refresh_if_shared():
+            with suppress(KaradaError):  # another node may have switched skins a moment ago
+                await visit().server.sync()
+            return await first_of(paths, looked_before=True)
         raise KaradaError("there is no such model, clip, descriptor or preview", 404)
 
     return routes

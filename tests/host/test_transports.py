@@ -1,9 +1,10 @@
 import asyncio
+import json
 
 import pytest
 
 from karada_host import KaradaTransport, get_karada_state_server, hookimpl
-from karada_host.testing import settle
+from karada_host.testing import Viewer, settle
 from tests.support.skins import PLAIN
 
 
@@ -142,3 +143,47 @@ async def test_text_that_is_not_whole_characters_still_reaches_viewers(karada):
     viewer = host.viewer()
     await host.server.publish({"type": "news", "text": "初\ud800"})
     assert viewer.of("news") == [{"type": "news", "text": "初\ud800"}]
+
+
+class Everything(KaradaTransport):
+    def __init__(self, role="watch"):
+        self.viewer_role, self.messages = role, []
+
+    async def on_broadcast(self, payload):
+        self.messages.append(payload)
+
+
+@pytest.mark.parametrize("role", ["watch", "control"])
+async def test_a_transport_can_get_all_that_a_viewer_gets(server, role):
+    await server.play_animation("think")
+    await server.set_expression("grin")
+    server.set_current_audio("/a.wav", 5)
+    viewer, transport = Viewer(server, role), Everything(role)
+    server.add_transport(transport)
+    await server.activate_skin("Kara")
+    for audience in ("everyone", "controllers", "plugins"):
+        await server.publish({"type": audience}, to=audience)
+    await settle()
+    for state_full in viewer.of("state_full"):
+        state_full.update(session_id="", accepts=[])
+    assert json.loads(json.dumps(transport.messages)) == viewer.messages
+    assert bool(viewer.of("controllers")) == (role == "control")
+
+
+async def test_a_transport_hears_nothing_before_its_plugin_has_started(karada):
+    transport = Everything()
+
+    class Late:
+        @hookimpl
+        def karada_transports(self):
+            return [transport]
+
+        @hookimpl
+        async def karada_lifespan(self, ctx):
+            await ctx.server.play_animation("think")
+            await settle()
+            assert transport.messages == []
+
+    await karada(Late)
+    await settle()
+    assert transport.messages[0]["state"] == "think"

@@ -57,7 +57,7 @@ class Jobs:
             self.revoke(post)
 
     def extend(self, sure_until: float) -> None:
-        """The node's lease holds until this moment of the monotonic clock, at least."""
+        """The node's lease holds until this moment of `time.perf_counter`, at least."""
         self._sure_until = sure_until
         for scope in self._running.values():
             if not scope.expired():
@@ -65,7 +65,7 @@ class Jobs:
 
     async def _while_sure(self, post: str, work: Callable[[], Awaitable[object]]) -> bool:
         """Whether the work came to its own end."""
-        if time.monotonic() >= self._sure_until:
+        if time.perf_counter() >= self._sure_until:
             return False
         scope = asyncio.timeout_at(self._on_loop_clock())
         try:
@@ -80,4 +80,4 @@ class Jobs:
         return not scope.expired()
 
     def _on_loop_clock(self) -> float:
-        return asyncio.get_running_loop().time() + self._sure_until - time.monotonic()
+        return asyncio.get_running_loop().time() + self._sure_until - time.perf_counter()

@@ -102,14 +102,14 @@ class RedisLink:
 
     async def _stay_joined(self) -> None:
         while True:
-            began = time.monotonic()
+            began = time.perf_counter()
             try:
                 return await self._attend()
             except Exception as error:
                 self._lost(error.exceptions[0] if isinstance(error, ExceptionGroup) else error)
             finally:
                 self._follower.suspend()
-            await asyncio.sleep(began + self._settings.beat_s - time.monotonic())
+            await asyncio.sleep(began + self._settings.beat_s - time.perf_counter())
 
     async def _attend(self) -> None:
         """One spell of being joined. It returns only when the node leaves for good."""
@@ -129,7 +129,7 @@ class RedisLink:
         follower, settings = self._follower, self._settings
         batch: list[Write] = []
         while True:
-            asked = time.monotonic()
+            asked = time.perf_counter()
             await store.write(batch)
             if Write("leave") in batch:
                 return

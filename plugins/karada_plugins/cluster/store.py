@@ -80,7 +80,7 @@ class Store:
             source = await asyncio.to_thread(Path(__file__).with_suffix(".lua").read_text, "utf-8")
             self._script = await self._call(self._writer, "SCRIPT", "LOAD", source)
             await self._call(self._reader, "PING")
-            asked = time.monotonic()
+            asked = time.perf_counter()
             now, place = await self._run(self._writer, "join", *last_read)
             self._set_clock(now, asked)
             self.joined = Place.of(place)
@@ -91,7 +91,7 @@ class Store:
 
     async def write(self, writes: Sequence[Write]) -> None:
         """Any call renews the node's lease, or fails if that has ended."""
-        asked = time.monotonic()
+        asked = time.perf_counter()
         fields = [field for write in writes for field in write]
         self._set_clock(await self._run(self._writer, "write", self.joined.era, *fields), asked)
 

@@ -90,7 +90,7 @@ def viewer_routes(ctx: Context) -> Blueprint:
             role=role,
             server_time=server.now(),
             avatars=list(ctx.avatars),
-            persona=dict(server.skin.persona),
+            persona=server.skin.persona if role == "control" else server.skin.public_persona,
             state=wire.FullState(**server.get_full_state()),
             states=server.describe_states(),
             panels=[

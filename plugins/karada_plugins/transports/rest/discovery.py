@@ -82,6 +82,14 @@ def _state(server: KaradaStateServer, name: str) -> State:
         raise KaradaError(str(error), 404) from None
 
 
+async def _files(ctx: Context, role: str) -> dict[str, FileInfo]:
+    return {
+        url: FileInfo(hash=entry.hash, size=entry.size)
+        for url, entry in (await ctx.assets.manifest()).items()
+        if role == "control" or any(each.uses_asset(url) for each in ctx.avatars.values())
+    }
+
+
 @routes.get("/api/karada/avatars")
 @endpoint("watch")
 async def avatars(ctx: Context) -> Avatars:
@@ -120,16 +128,19 @@ async def descriptor(server: KaradaStateServer, state: str, file: str) -> wire.D
 
 @routes.get("/api/karada/skins")
 @endpoint("watch")
-async def skins(ctx: Context, server: KaradaStateServer) -> list[SkinInfo]:
-    """The skins to choose from."""
+async def skins(ctx: Context, server: KaradaStateServer, role: str) -> list[SkinInfo]:
+    """The skins to choose from. A watcher gets only the names of those that are not worn."""
+    trusted, worn = role == "control", server.skin
     return [
         SkinInfo(
             name=skin.name,
-            persona=skin.persona,
+            persona=skin.persona if trusted else skin.public_persona if skin is worn else {},
             has_model=skin.model is not None,
             has_animations=skin.has_animations,
-            preview=ctx.assets.url(skin.preview.url) if skin.preview else None,
-            active=skin.name == server.skin.name,
+            preview=ctx.assets.url(skin.preview.url)
+            if skin.preview and (trusted or skin is worn)
+            else None,
+            active=skin is worn,
         )
         for skin in ctx.assets.skins
     ]
@@ -144,21 +155,20 @@ async def activate(server: KaradaStateServer, name: str) -> Activated:
 
 @routes.get("/api/karada/assets/manifest")
 @endpoint("watch")
-async def manifest(ctx: Context) -> Manifest:
-    """The hash and size of every file, by URL, as the disk is now."""
-    entries = (await ctx.assets.manifest()).items()
-    return Manifest(assets={url: FileInfo(hash=each.hash, size=each.size) for url, each in entries})
+async def manifest(ctx: Context, role: str) -> Manifest:
+    """The hash and size of every file, by URL. A watcher gets those that an avatar wears."""
+    return Manifest(assets=await _files(ctx, role))
 
 
 @routes.post("/api/karada/assets/missing")
 @endpoint("watch")
-async def missing(ctx: Context, body: Holdings) -> Missing:
+async def missing(ctx: Context, role: str, body: Holdings) -> Missing:
     """The manifest's files, less those named by URL or by hash."""
     held = {unquote(ctx.assets.path(each)) for each in body.has_assets}
     return Missing(
         missing=[
             MissingFile(path=url, hash=each.hash, size=each.size)
-            for url, each in (await ctx.assets.manifest()).items()
+            for url, each in (await _files(ctx, role)).items()
             if held.isdisjoint((unquote(ctx.assets.path(url)), each.hash))
         ]
     )

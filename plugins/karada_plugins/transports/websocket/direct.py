@@ -1,13 +1,13 @@
 """The fast way out on Hypercorn: one ready frame, written straight to each transport.
 
-Through ASGI each viewer costs a task's wake-up and a framing. This is the one module that
-leans on Hypercorn's private attributes. Where they are not as expected, `restrain` does
-nothing, `DirectPipe.of` says so, and the socket goes through ASGI.
+Through ASGI each viewer costs a task's wake-up and a framing. This leans on Hypercorn's private
+attributes. Where they are not as expected, the log says so once and the socket goes through ASGI.
 """
 
 import asyncio
 import socket
 import struct
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -33,12 +33,10 @@ def _text_frame(text: str) -> bytes:
     return _frame(_TEXT, text.encode())
 
 
-def restrain(send: Send, message_bytes: int) -> None:
-    """Before a socket is accepted: bound what it can make Hypercorn hold.
+def cut_long_messages(send: Send, message_bytes: int) -> None:
+    """Cut a message just past the limit, so that the session can refuse it by name.
 
-    Hypercorn inflates a compressed frame whole before it looks at its size, and goes on
-    collecting a message that it has refused. So compression is declined, and an overlong
-    message is cut just past the limit, where the session refuses it by name.
+    Without this, Hypercorn closes the socket.
     """
     with suppress(AttributeError):
         stream = send.__self__  # type: ignore[attr-defined]
@@ -48,7 +46,6 @@ def restrain(send: Send, message_bytes: int) -> None:
             extend(replace(part, data=part.data[: message_bytes + 1 - buffer.length]))
 
         if isinstance(buffer.length, int):
-            stream.handshake.extensions = None
             buffer.extend = extend_within_limit
 
 
@@ -76,6 +73,12 @@ class DirectPipe:
             if names == ("WSStream", "H11Protocol", bool) and type(writer) is asyncio.StreamWriter:
                 return cls(stream, writer)
         return None
+
+    @staticmethod
+    def is_expected(scope: Mapping[str, Any], send: Send) -> bool:
+        """Whether this is a socket that `of` should have found its way into."""
+        on_hypercorn = getattr(send, "__module__", "").startswith("hypercorn.")
+        return on_hypercorn and scope.get("http_version") == "1.1"
 
     def write(self, data: str | bytes) -> None:
         self._write(_text_frame(data) if isinstance(data, str) else _frame(_BINARY, data))

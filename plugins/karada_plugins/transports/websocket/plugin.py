@@ -8,16 +8,19 @@ from typing import Any
 from karada_host import Context, KaradaError, Mount, Session, SocketMessage, hookimpl, visit
 from karada_plugins.transports.websocket import messages
 from karada_plugins.transports.websocket.connection import Connection, Settings
-from karada_plugins.transports.websocket.direct import DirectPipe, restrain
+from karada_plugins.transports.websocket.direct import DirectPipe, cut_long_messages
 from karada_plugins.transports.websocket.pipes import QueuedPipe, Send
 
 PATHS = ("/ws", "/api/karada/ws")
 PULSES_AT_ONCE = 200
+REFUSAL_PAUSE_S = 0.002
+REFUSED_BYTES_A_SECOND = 2 * 1024 * 1024
 
 
 class WebSocket:
     def __init__(self) -> None:
         self._connections: dict[str, Connection] = {}
+        self._warned = False
         self._pulse: asyncio.Task[None] | None = None
 
     @hookimpl
@@ -31,7 +34,7 @@ class WebSocket:
     @hookimpl
     def karada_socket_messages(self, ctx: Context[Settings]) -> list[SocketMessage]:
         return [
-            SocketMessage(messages.Hello, partial(self._hello, ctx), "watch"),
+            SocketMessage(messages.Hello, partial(self._hello, ctx), "watch", large=True),
             SocketMessage(messages.Action, _action),
             SocketMessage(messages.AnimationFinished, _animation_finished, "watch"),
             SocketMessage(messages.Ping, _ping, "watch"),
@@ -52,9 +55,13 @@ class WebSocket:
         if scope["type"] != "websocket":
             raise KaradaError("this is a WebSocket; a proxy must pass the Upgrade header on", 426)
         await receive()
-        restrain(send, ctx.config.limits.json_bytes)
+        cut_long_messages(send, ctx.config.limits.json_bytes)
         await send({"type": "websocket.accept"})
-        connection = Connection(ctx, DirectPipe.of(send) or QueuedPipe(send), send)
+        direct = DirectPipe.of(send)
+        if not (direct or self._warned) and DirectPipe.is_expected(scope, send):
+            self._warned = True
+            ctx.log.warning("this Hypercorn differs inside, so viewers fall back to plain ASGI")
+        connection = Connection(ctx, direct or QueuedPipe(send), send)
         caller = visit(scope)
         with connection.replaying():
             session = caller.server.connect(connection.deliver, caller.role or "watch")
@@ -64,7 +71,10 @@ class WebSocket:
         self._pulse = self._pulse or ctx.spawn(partial(self._take_pulses, ctx))
         try:
             while (event := await receive())["type"] == "websocket.receive":
-                session.receive(event.get("text") or event.get("bytes") or "")
+                data = event.get("text") or event.get("bytes") or ""
+                if not session.receive(data) and session.role == "watch":
+                    # Even a refused message costs its unpacking, so the next has to wait.
+                    await asyncio.sleep(REFUSAL_PAUSE_S + len(data) / REFUSED_BYTES_A_SECOND)
         except asyncio.CancelledError:
             task = asyncio.current_task()
             if not connection.dropped or (task and task.uncancel()):
