@@ -12,7 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 VIEWER = Path(__file__).parent / "plugins" / "karada_plugins" / "viewer"
 WEB = VIEWER / "web"
 STAMP = VIEWER / "static" / "sources.sha256"
-SOURCES = ["src/**/*", "styles/*", "pages/*", "build.mjs", "package-lock.json", "tsconfig.json"]
+SOURCES = ["src/**/*", "styles/*", "pages/*", "*.mjs", "package-lock.json", "tsconfig.json"]
 OLDEST_NODE = 20
 
 

@@ -58,6 +58,20 @@ def viewer_routes(ctx: Context) -> Blueprint:
         """The avatar alone, on a transparent background."""
         return await _page("view.html")
 
+    @routes.get("/karada-avatar.js")
+    @endpoint("public")
+    async def element_script() -> Response:
+        """The script that defines `<karada-avatar>`, for other sites' pages."""
+        return await _page("karada-avatar.js")
+
+    @routes.get("/karada-avatar.d.ts")
+    @endpoint("public")
+    async def element_types() -> Response:
+        """The TypeScript declarations of `<karada-avatar>`."""
+        response = await _page("karada-avatar.d.ts")
+        response.content_type = "text/plain; charset=utf-8"
+        return response
+
     @routes.get("/viewer/static/<path:name>")
     @endpoint("public")
     async def static_file(name: str) -> Response:

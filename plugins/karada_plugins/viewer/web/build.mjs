@@ -3,10 +3,13 @@
 import { cp, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
+import { buildElement } from "./build-element.mjs";
 
 const STATIC = "../static";
 const DRAFT = `node_modules/.draft-${process.pid}`;
 const DRACO = "node_modules/three/examples/jsm/libs/draco/gltf";
+// The oldest engines that docs/viewer.md promises.
+const TARGET = ["chrome97", "firefox114", "safari16"];
 
 await build({
   entryPoints: [
@@ -22,10 +25,10 @@ await build({
   splitting: true,
   minify: true,
   format: "esm",
-  // The oldest engines that docs/viewer.md promises.
-  target: ["chrome97", "firefox114", "safari16"],
+  target: TARGET,
   logLevel: "warning",
 });
+await buildElement(DRAFT, TARGET);
 await cp("pages", DRAFT, { recursive: true });
 for (const file of ["draco_decoder.wasm", "draco_wasm_wrapper.js"]) {
   await cp(join(DRACO, file), join(DRAFT, "draco", file));

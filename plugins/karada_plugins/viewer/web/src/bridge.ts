@@ -8,7 +8,7 @@ import type { Speech } from "./speech/speech";
 import { asShot } from "./stage/camera";
 import type { AppEvents, Viewer } from "./viewer";
 
-const APP_EVENTS = ["ready", "state", "error", "audioEnded"] as const;
+export const APP_EVENTS = ["ready", "state", "error", "audioEnded"] as const;
 
 interface Channel {
   postMessage(text: string): void;

@@ -1,5 +1,6 @@
 /** `/view`: the avatar alone, for OBS and WebViews. */
 
+import { serveElement } from "./element/framed";
 import { query } from "./link/http";
 import { openPage } from "./page";
 import { flag, showCaptions } from "./speech/overlay";
@@ -11,3 +12,5 @@ document.body.style.backgroundColor = /^[\da-f]{3,8}$/i.test(asked) ? `#${asked}
 openPage((viewer, speech) => {
   if (flag("captions")) showCaptions(viewer, speech);
 });
+
+if (query.has("element") && parent !== window) serveElement();

@@ -1,0 +1,174 @@
+"""`<karada-avatar>`, in pages that a second server on loopback serves."""
+
+import re
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import pages
+from tests.support import needs
+from tests.support.serving import free_port, serving, wait_for
+
+TSC = needs.ROOT / "plugins/karada_plugins/viewer/web/node_modules/typescript/bin/tsc"
+RECORD = """window.heard = [];
+for (const type of ["karada:ready", "karada:state", "karada:error"])
+    addEventListener(type, ({ target, detail }) => heard.push([target.id, type, detail]));"""
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A web server's folder and port. Karada allows it as `localhost`, but not as `127.0.0.1`."""
+    folder = tmp_path_factory.mktemp("site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield folder, server.server_port
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def served(site):
+    config = f"""
+        server.allowed_origins = ["http://localhost:{site[1]}"]
+        avatars = {{mika = {{}}, rei = {{}}}}
+    """
+    with serving(config=config) as served:
+        yield served
+
+
+@pytest.fixture
+def visit(browser, site, served, request):
+    """`visit(html)` opens a page that has the script tag. Its console is in `page.said`."""
+    folder, port = site
+    opened = []
+
+    def visit(html, origin=f"http://localhost:{port}"):
+        if "karada-avatar.js" not in html:
+            html = f'<script src="{served.url}/karada-avatar.js"></script>{html}'
+        name = f"{request.node.originalname}.html"
+        (folder / name).write_text(f"<!doctype html>{html}", "utf-8")
+        page = pages.new_page(browser, [], size=(640, 440), script=RECORD)
+        page.said, page.thrown = [], []
+        page.on("console", lambda message: page.said.append(message.text))
+        page.on("pageerror", lambda error: page.thrown.append(error.message))
+        opened.append(page)
+        page.goto(f"{origin}/{name}")
+        return page
+
+    yield visit
+    for page in opened:
+        page.context.close()
+        assert not page.thrown
+
+
+def hears(page, element, event):
+    find = "([id, type]) => heard.find((each) => each[0] === id && each[1] === type)?.[2]"
+    return page.wait_for_function(find, arg=[element, event], polling=50).json_value()
+
+
+def claims(served, avatar):
+    answer = served.http.get("/api/karada/contexts", params={"avatar": avatar})
+    return [each["state"] for each in answer.json()["contexts"]]
+
+
+def test_the_docs_page_works_and_has_every_call(visit, served):
+    html = re.search(r"```html\n(.*?)```", (needs.ROOT / "docs/element.md").read_text(), re.S)[1]
+    html = html.replace("http://127.0.0.1:8420", served.url).replace(" captions", " captions fps=5")
+    page = visit(f'<body style="background: #0000ff; color-scheme: dark">{html}')
+    expect(page.locator("output")).to_have_text("idle")
+    page.get_by_text("Say hello").click()
+    expect(page.frame_locator("iframe").locator("#caption")).to_have_text("Hello!")
+
+    calls = page.frames[1].evaluate("Object.keys(karada)")
+    assert "inspect" in calls
+    assert page.evaluate("(calls) => calls.filter((name) => !avatar[name])", calls) == []
+    picture = pages.picture(page)
+    assert picture.getpixel((12, 12))[:3] == (0, 0, 255), "the page shows through"
+    assert picture.getpixel((158, 208))[:3] != (0, 0, 255), "the avatar is in the middle"
+
+
+def test_two_work_apart_and_removing_one_frees_it(visit, served):
+    page = visit("""
+        <karada-avatar id="a" avatar="mika" fps="5"></karada-avatar>
+        <karada-avatar id="b" avatar="rei" fps="5"></karada-avatar>
+        <script>a.start("think"); b.start("write")</script>""")
+    assert hears(page, "a", "karada:ready") == hears(page, "b", "karada:ready")
+    wait_for(lambda: (claims(served, "mika"), claims(served, "rei")) == (["think"], ["write"]))
+    wait_for(lambda: page.evaluate("b.inspect()")["state"] == "write")
+    with pytest.raises(Exception, match=r"say: .*could not be cloned"):
+        page.evaluate("a.say(() => {})")
+
+    removal = "() => { const call = a.inspect(); (window.gone = a).remove(); return call }"
+    with pytest.raises(Exception, match="inspect: the avatar was unloaded"):
+        page.evaluate(removal)
+    wait_for(lambda: claims(served, "mika") == [])
+    wait_for(lambda: page.evaluate("1") and len(page.frames) == 2)
+    assert claims(served, "rei") == ["write"]
+
+    page.evaluate("document.body.append(gone); gone.start('think')")
+    wait_for(lambda: claims(served, "mika") == ["think"])
+    page.evaluate("b.className = 'same'; b.style.opacity = 0.5; a.setAttribute('avatar', 'rei')")
+    wait_for(lambda: claims(served, "mika") == [])
+    assert claims(served, "rei") == ["write"], "a style does not load it again"
+
+
+@pytest.mark.parametrize(
+    ("origin", "attributes", "cause"),
+    [
+        ("http://127.0.0.1:{port}", "", 'allowed_origins = ["http://127.0.0.1:{port}"]'),
+        ("file://{folder}", "", "A page opened as a file"),
+        ("http://localhost:{port}", 'server="http://127.0.0.1:{unused}"', "does not answer"),
+        ("http://localhost:{port}", 'server="localhost:8420"', "Give the element a server"),
+    ],
+    ids=["not allowed", "a file", "no server", "not a URL"],
+)
+def test_a_page_is_told_why_it_has_no_avatar(visit, site, served, origin, attributes, cause):
+    values = {"folder": site[0], "port": site[1], "unused": free_port()}
+    origin, attributes, cause = (each.format(**values) for each in (origin, attributes, cause))
+    html = f'<karada-avatar id="a" {attributes}></karada-avatar><script>a.start("think")</script>'
+    page = visit(html, origin)
+    assert cause in hears(page, "a", "karada:error")["message"]
+    assert [line for line in page.said if line.startswith("<karada-avatar>") and cause in line]
+    with pytest.raises(Exception, match=re.escape(cause)):
+        page.evaluate("a.say('Hello')")
+    assert claims(served, "mika") == []
+
+
+def test_it_appears_once_its_server_starts_and_takes_a_token(visit, site):
+    port = free_port()
+    page = visit(f"""<karada-avatar id="a" fps="5" server="http://127.0.0.1:{port}/body"
+        token="watch-0123456789"></karada-avatar>""")
+    hears(page, "a", "karada:error")
+    config = f"""[server]
+        allowed_origins = ["http://localhost:{site[1]}"]
+        root_path = "/body"
+        view_token = "watch-0123456789"
+    """
+    with serving("--port", port, config=config):
+        hears(page, "a", "karada:ready")
+        assert page.evaluate("a.inspect()")["state"] == "idle"
+
+
+def test_the_served_types_stand_alone_and_catch_mistakes(served, tmp_path):
+    (tmp_path / "karada-avatar.d.ts").write_text(served.http.get("/karada-avatar.d.ts").text)
+    (tmp_path / "tsconfig.json").write_text('{"compilerOptions": {"strict": true, "noEmit": true}}')
+    (tmp_path / "page.ts").write_text("""
+        const avatar = document.querySelector("karada-avatar")!;
+        avatar.inspect().then(({ phase }) => phase === "loop");
+        avatar.addEventListener("karada:state", ({ detail }) => detail.state.length);
+        // @ts-expect-error
+        avatar.say(42);
+        // @ts-expect-error
+        avatar.addEventListener("karada:state", ({ detail }) => detail.message);
+    """)
+    command = [needs.program("node"), TSC, "-p", tmp_path]
+    checked = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert checked.returncode == 0, checked.stdout
