@@ -1,5 +1,7 @@
 """The face's layers and the eyes, frame by frame."""
 
+import math
+
 import pytest
 
 from tests.browser import anatomy
@@ -13,6 +15,15 @@ PERSONA = {
     "blendshape_map": {"gloom": "Sorrow", "loop": "loop", "odd": 7},
     "emotions": {"smug": {"relaxed": 0.5, "gloom": 0.2}, "angry": {"no_such_morph": 1}},
     "facial_expressions": {"gasp": {"targets": {"Surprised": 0.8}}, "empty": {}},
+    "animation_overrides": {
+        "Ponder": {
+            "blendshape_presets": {"mouth_O": 0.05},
+            "expressions": [{"targets": {"eyes_closed": 1.0}, "priority": 90}],
+        },
+        "GREET": {"blendshape_presets": {"sad": 0.4}},
+        "odd": 7,
+    },
+    "emotion_speed": {"default": 10, "decay": 20, "per_emotion": {"sad": 5, "angry": "fast"}},
 }
 SHARED_NAMES = {
     "blendshape_map": {"mouth_smile": "happy", "mouth_frown": "sad"},
@@ -98,6 +109,27 @@ def test_a_clips_cues_cover_emotion_and_an_expression_covers_both(puppet):
     assert settled(puppet) == {"surprised": 0.8}
     puppet.tell("vrm_expression_clear")
     assert settled(puppet) == {"happy": 0.9}
+
+
+def test_a_personas_overrides_go_with_a_state_or_a_clip_and_beat_weaker_cues(puppet):
+    cues = [{"targets": {"oh": 0.9, "happy": 0.1}, "priority": 10}]
+    puppet.play("idle", descriptor=STILL | {"expressions": cues}, state="ponder")
+    assert settled(puppet).keys() == {"oh", "happy", "blink"}
+    assert settled(puppet)["oh"] == 0.05
+    puppet.play("greet", descriptor=STILL, state="other")
+    assert settled(puppet) == {"sad": 0.4}
+    puppet.play("idle", descriptor=STILL, state="odd")
+    assert settled(puppet) == {}
+
+
+def test_emotion_speed_sets_how_fast_each_emotion_arrives(puppet):
+    puppet.tell("vrm_face", values={"sad": 0.3, "angry": 0.3, "happy": 0.3})
+    early, late = (frame["expressions"] for frame in puppet.step(0.1, 2))
+    assert late["sad"] == pytest.approx(early["happy"])
+    assert late["angry"] == late["happy"] > late["sad"]
+    settled(puppet)
+    puppet.tell("vrm_face", values={})
+    assert puppet.after(0.1)["expressions"]["sad"] == pytest.approx(0.3 * math.exp(-2))
 
 
 def test_moods_together_never_exceed_one_face(puppet):

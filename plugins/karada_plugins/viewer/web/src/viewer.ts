@@ -68,7 +68,7 @@ export class Viewer {
     const pose = timeline.poseAt(now);
     if (!figure || !timeline.showing) return;
     const { play, cue } = timeline.showing;
-    this.face.update(now, elapsed, play.descriptor, cue.time);
+    this.face.update(now, elapsed, play, cue.time);
     figure.update(pose, elapsed);
     this.stage.draw(elapsed);
 

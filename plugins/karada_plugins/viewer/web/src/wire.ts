@@ -19,16 +19,18 @@ export interface EyeHabits {
   eye_movement?: { auto?: boolean; saccade_rate_s?: number; rest?: { x?: number; y?: number } };
 }
 
+export interface FaceCue {
+  start_frame?: number;
+  end_frame?: number;
+  priority?: number;
+  targets?: Weights;
+}
+
 export interface Descriptor extends EyeHabits {
   fps?: number;
   loop?: { crossfade_frames?: number };
   mask?: string;
-  expressions?: {
-    start_frame?: number;
-    end_frame?: number;
-    priority?: number;
-    targets?: Weights;
-  }[];
+  expressions?: FaceCue[];
 }
 
 export interface Persona {
@@ -38,6 +40,8 @@ export interface Persona {
   emotions?: Record<string, Weights>;
   facial_expressions?: Record<string, { description?: string; targets?: Weights }>;
   defaults?: EyeHabits;
+  animation_overrides?: Record<string, unknown>;
+  emotion_speed?: { default?: number; decay?: number; per_emotion?: Record<string, number> };
   camera?: string | { shot?: string; zoom?: number; raise?: number };
 }
 

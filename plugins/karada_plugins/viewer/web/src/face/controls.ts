@@ -20,11 +20,15 @@ export interface Control {
 /** Radians of a full glance, for models that do not say. */
 const GLANCE = 0.35;
 
-/** One spelling for `eyeBlinkLeft`, `eyeBlink_L` and `Eye Blink Left`, and for VRoid's prefixes. */
+/**
+ * One spelling for `eyeBlinkLeft`, `eyeBlink_L` and `Eye Blink Left`, without exporters' prefixes.
+ * `key_of` in the check command's faces.py is the same rule.
+ */
 export function keyOf(name: string): string {
   return name
     .toLowerCase()
     .replace(/^.*(?=fcl_)|^blendshape\d*\./, "")
+    .replace(/^(?:h_expressions\.|h_teeth\.t_|t_)(.*)_h$/, "$1")
     .replace(/[_.]l$/, "left")
     .replace(/[_.]r$/, "right")
     .replace(/[\s_.-]/g, "");

@@ -1,11 +1,13 @@
 /** The face's layers, lowest first: emotion, the clip's cues, an expression, speech, the blink. */
 
 import { MathUtils } from "three";
-import type { Descriptor, ExpressionMessage, EyeHabits, Persona, Weights } from "../wire";
+import type { Play } from "../playback/play";
+import type { ExpressionMessage, EyeHabits, FaceCue, Persona, Weights } from "../wire";
 import { type Control, type Controls, keyOf } from "./controls";
 import { blinkAt, glanceAt, numberOr } from "./eyes";
 import { overlapWith } from "./overlap";
-import { EYES, type Mix, Vocabulary } from "./vocabulary";
+import { cuesIn, overrideCues } from "./overrides";
+import { EYES, entries, type Mix, Vocabulary } from "./vocabulary";
 
 export const VOWELS = ["aa", "ih", "ou", "ee", "oh"] as const;
 export type Vowels = Partial<Record<(typeof VOWELS)[number], number>>;
@@ -17,9 +19,8 @@ const MOODS = ["happy", "angry", "sad", "relaxed", "surprised"];
 const MOUTH_WHILE_SPEAKING = 0.35;
 /** Rates of approach, per second. */
 const EASE = { face: 9, speaking: 6 };
+const LEAST_SPEED = 0.01;
 const EYE_NAMES: Control[] = Object.values(EYES);
-
-type ClipCue = NonNullable<Descriptor["expressions"]>[number];
 
 /** What the layers need to know of one model and persona. */
 class Fitting {
@@ -27,6 +28,8 @@ class Fitting {
   readonly lids: Mix;
   readonly shutsEyes: (control: Control) => number;
   readonly opensMouth: (control: Control) => number;
+  /** The persona's `emotion_speed`: a control's rate of approach to a goal, per second. */
+  readonly speedOf: (control: Control, goal: number) => number;
 
   constructor(
     readonly controls: Controls,
@@ -41,6 +44,16 @@ class Fitting {
     this.shutsEyes = (c) =>
       unruled(c.expression?.overrideBlink) && !this.lids.has(c) ? shuts(c) : 0;
     this.opensMouth = (c) => (unruled(c.expression?.overrideMouth) ? opens(c) : 0);
+
+    const usual = numberOr(persona.emotion_speed?.default, EASE.face, LEAST_SPEED);
+    const decay = numberOr(persona.emotion_speed?.decay, 0, LEAST_SPEED);
+    const speeds = new Map<Control, number>();
+    for (const [name, speed] of entries(persona.emotion_speed?.per_emotion)) {
+      for (const control of this.vocabulary.resolve(name).keys()) {
+        speeds.set(control, numberOr(speed, usual, LEAST_SPEED));
+      }
+    }
+    this.speedOf = (control, goal) => (goal === 0 && decay) || (speeds.get(control) ?? usual);
   }
 }
 
@@ -54,9 +67,11 @@ export class Face {
   private emotions: Weights = {};
   private expression: ExpressionMessage | undefined;
   private eyesReset = false;
-  private descriptor: Descriptor | undefined;
+  private play: Play | undefined;
   private habits: EyeHabits = {};
-  private cues: ClipCue[] = [];
+  /** All the cues of the play, and those of them that hold at this frame. */
+  private playCues: FaceCue[] = [];
+  private cues: FaceCue[] = [];
   private target: Mix | undefined;
   private readonly eased: Mix = new Map();
   private readonly gaze = { x: 0, y: 0 };
@@ -66,7 +81,7 @@ export class Face {
   fit(controls: Controls, persona: Persona): void {
     if (controls !== this.fitting?.controls) this.eased.clear();
     this.fitting = new Fitting(controls, persona);
-    this.target = this.descriptor = undefined;
+    this.target = this.play = undefined;
   }
 
   feel(emotions: Weights): void {
@@ -87,18 +102,19 @@ export class Face {
     this.target = undefined;
   }
 
-  /** Sets the model's controls for the frame at `now`, `clipTime` into a clip with `descriptor`. */
-  update(now: number, elapsed: number, descriptor: Descriptor, clipTime: number): void {
+  /** Sets the model's controls for the frame at `now`, `clipTime` into the clip of `play`. */
+  update(now: number, elapsed: number, play: Play, clipTime: number): void {
     if (!this.fitting) return;
-    this.readClip(this.fitting, descriptor, clipTime);
+    this.readClip(this.fitting, play, clipTime);
     this.target ??= this.compose(this.fitting);
     const { weights } = this.fitting.controls;
     weights.clear();
     for (const control of this.target.keys()) this.eased.set(control, this.eased.get(control) ?? 0);
     for (const [control, value] of this.eased) {
       const goal = this.target.get(control) ?? 0;
+      const rate = this.fitting.speedOf(control, goal);
       const next =
-        Math.abs(goal - value) < 1e-3 ? goal : MathUtils.damp(value, goal, EASE.face, elapsed);
+        Math.abs(goal - value) < 1e-3 ? goal : MathUtils.damp(value, goal, rate, elapsed);
       if (next === 0) this.eased.delete(control);
       else this.eased.set(control, next);
       if (next > 0 && !EYE_NAMES.includes(control)) weights.set(control, next);
@@ -107,18 +123,19 @@ export class Face {
     this.moveEyes(this.fitting, now, elapsed);
   }
 
-  private readClip({ persona }: Fitting, descriptor: Descriptor, clipTime: number): void {
-    if (descriptor !== this.descriptor) {
-      this.descriptor = descriptor;
+  private readClip({ persona }: Fitting, play: Play, clipTime: number): void {
+    const { descriptor } = play;
+    if (play !== this.play) {
+      this.play = play;
+      this.playCues = [...cuesIn(descriptor.expressions), ...overrideCues(persona, play)];
       this.habits = {
         blink: { ...persona.defaults?.blink, ...descriptor.blink },
         eye_movement: { ...persona.defaults?.eye_movement, ...descriptor.eye_movement },
       };
     }
     const frame = clipTime * numberOr(descriptor.fps, 30);
-    const cues = (Array.isArray(descriptor.expressions) ? descriptor.expressions : []).filter(
-      (cue) =>
-        cue && frame >= numberOr(cue.start_frame, 0) && frame <= numberOr(cue.end_frame, frame),
+    const cues = this.playCues.filter(
+      (cue) => frame >= numberOr(cue.start_frame, 0) && frame <= numberOr(cue.end_frame, frame),
     );
     if (cues.length !== this.cues.length || cues.some((cue, i) => cue !== this.cues[i])) {
       this.cues = cues;
@@ -133,7 +150,7 @@ export class Face {
       return mix;
     };
     const target = asked(this.emotions);
-    const rank = (cue: ClipCue) => Number(cue.priority) || 0;
+    const rank = (cue: FaceCue) => Number(cue.priority) || 0;
     for (const cue of [...this.cues].sort((a, b) => rank(a) - rank(b))) {
       for (const [control, weight] of vocabulary.mix(cue.targets)) target.set(control, weight);
     }

@@ -23,9 +23,10 @@ const fragmentShader = `
     return exp(-dot(at - from, at - from) / (size * size));
   }
   void main() {
+    // Antialiasing samples just outside the mesh, where r passes 1 and pow() is undefined.
     float r = length(at);
     float disc = 1.0 - smoothstep(0.62, 0.62 + fwidth(r), r);
-    float glow = disc * (0.2 + 0.3 * r * r) + 0.2 * pow(1.0 - r, 1.5) + 0.75 * ring(0.62, 0.004)
+    float glow = disc * (0.2 + 0.3 * r * r) + 0.2 * pow(max(1.0 - r, 0.0), 1.5) + 0.75 * ring(0.62, 0.004)
       + 0.14 * ring(0.8, 0.002);
     float dark = min(0.75, 0.4 * shade((feet[0] + feet[1]) / 2.0, 0.36)
       + 0.4 * (shade(feet[0], 0.15) + shade(feet[1], 0.15)));
