@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from karada_host.avatar.turns import Phase, Turn
     from karada_host.body.clips import Clip
     from karada_host.body.repertoire import AnimationState, Plan, State
+    from karada_host.cli.remote import find_server, server_options
     from karada_host.config.clock import Clock
     from karada_host.config.logs import redact, redact_logger
     from karada_host.config.model import Config, load_config
@@ -39,6 +40,7 @@ _HOMES = {
     "avatar.turns": ("Phase", "Turn"),
     "body.clips": ("Clip",),
     "body.repertoire": ("AnimationState", "Plan", "State"),
+    "cli.remote": ("find_server", "server_options"),
     "config.clock": ("Clock",),
     "config.logs": ("redact", "redact_logger"),
     "config.model": ("Config", "load_config"),
@@ -79,6 +81,7 @@ __all__ = [
     "UnknownStateError",
     "create_app",
     "endpoint",
+    "find_server",
     "get_karada_state_server",
     "hookimpl",
     "hookspec",
@@ -87,6 +90,7 @@ __all__ = [
     "redact_logger",
     "send_file",
     "serve",
+    "server_options",
     "visit",
 ]
 

@@ -26,7 +26,15 @@ class _Commands(click.Group):
             command: click.Command = entry.load()
         except Exception as error:
             cause = f"{cmd_name} cannot be loaded: {describe(error)}"
-            return click.Command(cmd_name, help=cause, callback=lambda: sys.exit(cause))
+            extras = (entry.dist and entry.dist.metadata.get_all("Provides-Extra")) or []
+            if isinstance(error, ModuleNotFoundError) and entry.dist and cmd_name in extras:
+                cause = f'Needs an extra: pip install "{entry.dist.name}[{cmd_name}]"'
+            return click.Command(
+                cmd_name,
+                help=cause,
+                callback=lambda: sys.exit(cause),
+                context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
+            )
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -21,7 +21,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 TIMEOUT_S = 10.0
 
 
-def _server_options(command: F) -> F:
+def server_options(command: F) -> F:
+    """Give a click command the options `url`, `token`, `avatar` and `config` of `find_server`."""
     options = [
         click.option("--url", help="The server. Else KARADA_URL, else the one in the config."),
         click.option("--token", help="Its token. Else KARADA_TOKEN, else the one in the config."),
@@ -35,7 +36,7 @@ def _server_options(command: F) -> F:
 
 @click.command("state")
 @click.option("--json", "as_json", is_flag=True, help="Print the full state as JSON.")
-@_server_options
+@server_options
 def state(as_json: bool, **server: Any) -> None:
     """Show what the avatar is doing."""
     full = _request("GET", "/api/karada/state", None, "animation", **server)
@@ -65,7 +66,7 @@ def state(as_json: bool, **server: Any) -> None:
 @click.option("--priority", type=int, help="Instead of the state's own.")
 @click.option("--wait", is_flag=True, help="If it is outranked, show it afterwards.")
 @click.option("--context", "context_id", metavar="ID", help="The context to take or to replace.")
-@_server_options
+@server_options
 def do(url: str, token: str, avatar: str, config: Path, **action: Any) -> None:
     """Play STATE. `karada do idle` ends it."""
     result = _request("POST", "/api/karada/action", action, "action", url, token, avatar, config)
@@ -77,7 +78,7 @@ def do(url: str, token: str, avatar: str, config: Path, **action: Any) -> None:
 @click.command("say")
 @click.argument("text", nargs=-1, required=True)
 @click.option("--wait", is_flag=True, help="Return once it has been spoken.")
-@_server_options
+@server_options
 def say(text: tuple[str, ...], wait: bool, **server: Any) -> None:
     """Say TEXT, or with `-` the standard input."""
     try:
@@ -101,7 +102,7 @@ def _request(
     config: Path | None,
     timeout: float | None = TIMEOUT_S,
 ) -> dict[str, Any]:
-    address = _address(url, token, avatar, config)
+    address = find_server(url, token, avatar, config)
     try:
         with closing(Connection(address, timeout)) as line:
             answer = line.request(method, path, body)
@@ -117,8 +118,13 @@ def _request(
     return answer
 
 
-def _address(url: str | None, token: str | None, avatar: str | None, file: Path | None) -> Address:
-    """What is not given is as `karada serve` would have it here."""
+def find_server(
+    url: str | None, token: str | None, avatar: str | None, config: Path | None
+) -> Address:
+    """The running server that a command talks to, with `locate(path)` and `headers` for requests.
+
+    What is not given comes from the environment, or is as `karada serve` would have it here.
+    """
     address = Address.of(url, token, avatar)
     named = bool((url or os.environ.get("KARADA_URL", "")).strip())
     if named and address.token:
@@ -128,7 +134,7 @@ def _address(url: str | None, token: str | None, avatar: str | None, file: Path 
     from karada_host.config.state_file import StateFile
     from karada_host.web.access import is_loopback, local_name
 
-    settings = load_config(file).server
+    settings = load_config(config).server
     if not named:
         if not settings.port:
             raise KaradaError("server.port is 0, so the port is not known: give --url")

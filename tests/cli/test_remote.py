@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from karada_host import cli, serve
-from karada_host.cli.remote import _address
+from karada_host.cli.remote import find_server
 from karada_host.testing import until
 from tests.support.serving import run, serving
 
@@ -122,5 +122,5 @@ async def test_a_token_that_the_server_made_up_is_found(start, tmp_path):
 
 def test_the_local_token_is_not_given_to_another_machine(monkeypatch):
     monkeypatch.setenv("KARADA_SERVER__TOKEN", "a secret")
-    assert _address("localhost:1", None, None, None).token == "a secret"
-    assert _address("https://elsewhere.invalid", None, None, None).token is None
+    assert find_server("localhost:1", None, None, None).token == "a secret"
+    assert find_server("https://elsewhere.invalid", None, None, None).token is None

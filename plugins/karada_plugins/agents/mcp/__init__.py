@@ -9,7 +9,8 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 
 from karada_host import Context, KaradaError, Mount, hookimpl
-from karada_plugins.agents.mcp.tools import INSTRUCTIONS, Tools
+from karada_plugins.agents.mcp.tools import INSTRUCTIONS, add_tools
+from karada_plugins.contracts import Speech
 
 
 class Mcp:
@@ -25,7 +26,7 @@ class Mcp:
 
     @hookimpl
     def karada_routes(self, ctx: Context) -> Mount:
-        Tools(ctx).add_to(self._server)
+        add_tools(self._server, speech=bool(ctx.services(Speech)))
         self._server.streamable_http_app(
             # Without sessions, any node takes any request, and a restart goes unnoticed.
             stateless_http=True,

@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from karada_host import AnimationState, Context, KaradaError, KaradaStateServer, visit, wire
+from karada_host import AnimationState, KaradaError, KaradaStateServer, visit, wire
 from karada_plugins.contracts import Speech
 from karada_plugins.kit.tags import known_cues
 
@@ -33,91 +33,95 @@ class Abilities(BaseModel):
     expressions: dict[str, str] = Field(description="By name, with a description if there is one")
 
 
-class Tools:
-    def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
-
-    def add_to(self, mcp: MCPServer[Any]) -> None:
-        tools: list[Tool] = [self.list_abilities, self.play_state, self.set_expression]
-        if self._ctx.services(Speech):
-            tools += [self.say, self.stop_speaking]
-        for tool in tools:
-            hints = ToolAnnotations(
-                read_only_hint=tool == self.list_abilities,
-                destructive_hint=False,
-                open_world_hint=False,
-            )
-            mcp.add_tool(_refusing(tool), description=inspect.getdoc(tool), annotations=hints)
-
-    async def list_abilities(self, call: Call) -> Abilities:
-        """Who the avatar is, what it is doing, and the states and expressions that it has."""
-        server = _avatar(call)
-        persona = server.skin.persona
-        return Abilities(
-            name=str(persona.get("name") or server.skin.name),
-            description=str(persona.get("description") or ""),
-            showing=server.get_current_animation_state()["state"],
-            states=list(server.states),
-            expressions=_expressions(server),
+def add_tools(mcp: MCPServer[Any], *, speech: bool) -> None:
+    """Offer the tools on a server. Without `speech`, those that speak are left out."""
+    tools: list[Tool] = [list_abilities, play_state, set_expression]
+    if speech:
+        tools += [say, stop_speaking]
+    for tool in tools:
+        hints = ToolAnnotations(
+            read_only_hint=tool is list_abilities, destructive_hint=False, open_world_hint=False
         )
+        mcp.add_tool(_refusing(tool), description=inspect.getdoc(tool), annotations=hints)
 
-    async def play_state(
-        self,
-        call: Call,
-        state: Annotated[wire.Name, Field(description="One of list_abilities' states")],
-        seconds: Annotated[Seconds | None, Field(description="How long to hold it")] = None,
-    ) -> str:
-        """Move the body: play a state once as a gesture, or hold it for `seconds`.
 
-        `idle` lets go of a state that is being held.
-        """
-        server = _avatar(call)
-        if server.state(state).name == AnimationState.IDLE:
-            await server.stop_animation(SOURCE)
-            return "Let go."
-        if seconds is None:
-            result = await server.play_animation(state, source=SOURCE, gesture=True)
-        else:
-            result = await server.play_animation(
-                state, loop=True, context_id=SOURCE, source=SOURCE, ttl_s=seconds
-            )
-        if not result:
-            raise KaradaError(f"{result.state} was not played: {result.reason}")
-        return f"Playing {result.state} " + (f"for {seconds:g} s." if seconds else "once.")
+async def list_abilities(call: Call) -> Abilities:
+    """Who the avatar is, what it is doing, and the states and expressions that it has."""
+    server = _avatar(call)
+    persona = server.skin.persona
+    return Abilities(
+        name=str(persona.get("name") or server.skin.name),
+        description=str(persona.get("description") or ""),
+        showing=server.get_current_animation_state()["state"],
+        states=list(server.states),
+        expressions=_expressions(server),
+    )
 
-    async def set_expression(
-        self,
-        call: Call,
-        name: Annotated[wire.Name, Field(description="One of list_abilities' expressions")],
-        intensity: wire.Weight = 1.0,
-        seconds: Annotated[Seconds | None, Field(description="Left out, a few seconds")] = None,
-    ) -> str:
-        """Show a facial expression for a moment."""
-        server = _avatar(call)
-        known = {each.casefold(): each for each in _expressions(server)}
-        if not (expression := known.get(name.casefold())):
-            raise KaradaError(f"unknown expression {name!r}. Known: {', '.join(known.values())}")
-        await server.set_expression(expression, intensity, duration_s=seconds)
-        return f"Showing {expression}."
 
-    async def say(self, call: Call, text: str) -> str:
-        """Speak aloud, with lip-sync and a caption, after whatever is already being said.
+async def play_state(
+    call: Call,
+    state: Annotated[wire.Name, Field(description="One of list_abilities' states")],
+    seconds: Annotated[Seconds | None, Field(description="How long to hold it")] = None,
+) -> str:
+    """Move the body: play a state once as a gesture, or hold it for `seconds`.
 
-        Tags in the text take effect where they stand, and are not spoken: [em_happy] or
-        [em_happy:0.5] sets an expression, [em] clears it, and [do_nod] plays a state once.
-        """
-        self._ctx.service(Speech).say(_avatar(call), text)
-        return "Queued to be said."
+    `idle` lets go of a state that is being held.
+    """
+    server = _avatar(call)
+    if server.state(state).name == AnimationState.IDLE:
+        await server.stop_animation(SOURCE)
+        return "Let go."
+    if seconds is None:
+        result = await server.play_animation(state, source=SOURCE, gesture=True)
+    else:
+        result = await server.play_animation(
+            state, loop=True, context_id=SOURCE, source=SOURCE, ttl_s=seconds
+        )
+    if not result:
+        raise KaradaError(f"{result.state} was not played: {result.reason}")
+    return f"Playing {result.state} " + (f"for {seconds:g} s." if seconds else "once.")
 
-    async def stop_speaking(self, call: Call) -> str:
-        """Fall silent at once, and drop all that was still to be said."""
-        await self._ctx.service(Speech).interrupt(_avatar(call))
-        return "Silent."
+
+async def set_expression(
+    call: Call,
+    name: Annotated[wire.Name, Field(description="One of list_abilities' expressions")],
+    intensity: wire.Weight = 1.0,
+    seconds: Annotated[Seconds | None, Field(description="Left out, a few seconds")] = None,
+) -> str:
+    """Show a facial expression for a moment."""
+    server = _avatar(call)
+    known = {each.casefold(): each for each in _expressions(server)}
+    if not (expression := known.get(name.casefold())):
+        raise KaradaError(f"unknown expression {name!r}. Known: {', '.join(known.values())}")
+    await server.set_expression(expression, intensity, duration_s=seconds)
+    return f"Showing {expression}."
+
+
+async def say(call: Call, text: str) -> str:
+    """Speak aloud, with lip-sync and a caption, after whatever is already being said.
+
+    Tags in the text take effect where they stand, and are not spoken: [em_happy] or
+    [em_happy:0.5] sets an expression, [em] clears it, and [do_nod] plays a state once.
+    """
+    _speech(call).say(_avatar(call), text)
+    return "Queued to be said."
+
+
+async def stop_speaking(call: Call) -> str:
+    """Fall silent at once, and drop all that was still to be said."""
+    await _speech(call).interrupt(_avatar(call))
+    return "Silent."
 
 
 def _avatar(call: Call) -> KaradaStateServer:
     request: Any = call.request_context.request
     return visit(request.scope).server
+
+
+def _speech(call: Call) -> Speech:
+    request: Any = call.request_context.request
+    speech: Speech = visit(request.scope).ctx.service(Speech)
+    return speech
 
 
 def _expressions(server: KaradaStateServer) -> dict[str, str]:
