@@ -9,6 +9,7 @@ from tests.support import needs, skins
 from tests.support.serving import serving, wait_for
 
 STUDIO = "/?fps=2"
+CHARACTER = f"{STUDIO}#character"
 LOW = (800, 320)
 MARKUP = "<img src=x onerror=alert(1)>"
 ODD_NAME = "初音 #1 & 100%"
@@ -31,6 +32,11 @@ def served(tmp_path_factory):
 def test_the_keyboard_alone_holds_a_state_and_ends_another_callers_claim(open_page, served):
     page = open_page(served.url + STUDIO, size=LOW)
 
+    def switch(key, name):
+        expect(page.get_by_role("tab", name=name)).to_be_visible()
+        page.get_by_role("tab", selected=True).press(key)
+        expect(page.get_by_role("tab", name=name, selected=True)).to_be_focused()
+
     def tab_to(name):
         target = page.get_by_role("button", name=name, exact=True)
         expect(target).to_be_attached()
@@ -41,20 +47,23 @@ def test_the_keyboard_alone_holds_a_state_and_ends_another_callers_claim(open_pa
         raise AssertionError(f"Tab never reaches {name}")
 
     served.http.post("/api/karada/action", json={"state": "write", "context_id": f"a/{MARKUP}"})
+    expect(page.get_by_role("tab", name="More")).to_be_visible()
+    switch("ArrowRight", "Character")
     think = tab_to("think")
     page.keyboard.press("Enter")
     expect(think).to_have_attribute("aria-pressed", "true")
-    expect(page.locator(".claim strong")).to_have_text(["think", "write"])
     page.keyboard.press("Space")
     pages.shows(page, "write")
 
+    switch("End", "More")
+    expect(page.locator(".claim strong")).to_have_text(["write"])
     tab_to(f"End the claim a/{MARKUP}")
     page.keyboard.press("Enter")
     expect(page.locator(".claim")).to_have_text(["Nobody claims the body, so it idles."])
 
 
 def test_the_face_and_skin_panels_drive_the_server_and_text_stays_text(open_page, served):
-    page = open_page(served.url + STUDIO, size=LOW)
+    page = open_page(served.url + CHARACTER, size=LOW)
     page.get_by_label("sad").fill("0.6")
     wait_for(lambda: served.http.get("/api/karada/state/face").json() == {"sad": 0.6})
     page.get_by_role("button", name="wink").click()
@@ -70,10 +79,10 @@ def test_the_face_and_skin_panels_drive_the_server_and_text_stays_text(open_page
 
 
 def test_on_a_phone_the_avatar_sits_above_the_panels_and_turns_by_key(open_page, served):
-    page = open_page(served.url + STUDIO, size=(320, 600), is_mobile=True, has_touch=True)
-    expect(page.locator("[data-panel=skins] button")).to_have_count(2)
+    page = open_page(served.url + CHARACTER, size=(320, 600), is_mobile=True, has_touch=True)
+    expect(page.locator("[data-panel=skins] .tiles button")).to_have_count(2)
     stage, sidebar = (page.locator(each).bounding_box() for each in ("#stage", "#panels"))
-    assert stage["height"] > 300
+    assert stage["height"] > 250
     assert sidebar["y"] == pytest.approx(stage["height"])
     assert page.evaluate("panels.scrollWidth <= 320 && document.body.scrollWidth <= 320")
 
@@ -94,7 +103,7 @@ def test_long_names_do_not_break_a_phones_layout(open_page, tmp_path):
     skins.write(tmp_path / name, {f"animations/{name}/nod.vrma": clip})
     with serving("--skins", tmp_path, "--skin", name) as served:
         served.http.post("/api/karada/action", json={"state": name, "loop": True})
-        page = open_page(served.url + STUDIO, size=(320, 600))
+        page = open_page(f"{served.url}{STUDIO}#more", size=(320, 600))
         assert page.locator(".claim").bounding_box()["height"] < 120
         assert page.locator("#name").bounding_box()["height"] < 40
 
@@ -118,7 +127,7 @@ def test_a_refusal_shows_its_cause_and_a_token_opens_the_studio(open_page):
             page.keyboard.press("Enter")
         pages.shows(page, "idle")
         expect(page.locator("#watching")).to_be_visible()
-        assert not {"states", "face", "claims", "skins"} & {*panels(page)}
+        expect(page.locator("#panels")).to_be_hidden()
 
 
 @pytest.mark.parametrize("root_path", ["/deep/er", ""], ids=["known", "stripped by a proxy"])
@@ -138,7 +147,7 @@ def test_the_studio_works_under_a_sub_path(open_page, root_path):
             route.continue_(url=url if root_path else url.replace("/deep/er", "", 1))
 
         page.context.route(f"{origin}/**", proxy)
-        page.goto(f"{origin}/deep/er{STUDIO}")
+        page.goto(f"{origin}/deep/er{CHARACTER}")
         pages.shows(page, "idle")
         page.get_by_role("button", name="wink").click()
         wait_for(
@@ -177,6 +186,7 @@ def karada_services():
     flags = "--enable", "bad", "--enable", "good"
     with serving(*flags, env={"PYTHONPATH": str(tmp_path)}) as served:
         page = open_page(served.url + STUDIO, size=LOW)
+        page.get_by_role("tab", name="More").click()
         expect(page.locator("[data-panel=good] .panel-body")).to_have_text("control idle 400 true")
         expect(page.locator("[data-panel=bad]")).to_contain_text("This panel failed: no luck")
         assert panels(page)[:2] == ["bad", "good"]

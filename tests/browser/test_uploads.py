@@ -31,7 +31,7 @@ def drop(page, files):
 
 
 def studio(open_page, served):
-    page = open_page(f"{served.url}/?fps=4", size=PHONE)
+    page = open_page(f"{served.url}/?fps=4#character", size=PHONE)
     panel = page.locator(".panel", has_text="Your files")
     expect(panel.locator("datalist option").first).to_be_attached()
     return page, panel

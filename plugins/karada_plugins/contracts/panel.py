@@ -2,13 +2,21 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+Tab = Literal["talk", "character", "stage", "settings", "more"]
 
 
 @dataclass(frozen=True)
 class Panel:
-    """`script` is a plain ES module that exports `mount(element, api)`. Low `order` comes first."""
+    """`script` is a plain ES module that exports `mount(element, api)`.
+
+    Within a tab, low `order` comes first. Without a `tab`, a panel that has a built-in panel's name
+    takes that one's tab, and any other goes on "more".
+    """
 
     name: str
     title: str
     script: Path
     order: int = 50
+    tab: Tab | None = None

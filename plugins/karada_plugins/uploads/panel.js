@@ -82,8 +82,9 @@ function lifeLeft(expiresAt) {
 /**
  * Calls `take` with files that are chosen, or dropped anywhere on the page.
  * @param {(files: File[]) => void} take
+ * @param {(element: Element) => void} reveal
  */
-function dropZone(take) {
+function dropZone(take, reveal) {
   const accept = ".fbx,.vrma,.glb,.bvh,.vrm,.json";
   const picker = make("input", { type: "file", multiple: true, hidden: true, accept });
   const formats = make("small", {}, "FBX, VRMA, BVH, GLB or VRM");
@@ -110,8 +111,7 @@ function dropZone(take) {
     if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
     light(false);
-    zone.closest("details")?.setAttribute("open", "");
-    zone.scrollIntoView({ block: "center", behavior: "smooth" });
+    reveal(zone);
     take(Array.from(event.dataTransfer.files));
   });
   return [zone, picker];
@@ -141,7 +141,7 @@ export function mount(element, api) {
   /** @type {Promise<unknown>} */
   let queue = Promise.resolve();
   const choice = make("label", { className: "row" }, make("small", {}, "Play as"), state, states);
-  element.append(...dropZone(enqueue), choice, activity, list, howToKeep);
+  element.append(...dropZone(enqueue, api.reveal), choice, activity, list, howToKeep);
 
   let skin = "";
   let listed = "";

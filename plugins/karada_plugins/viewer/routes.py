@@ -9,7 +9,8 @@ from quart import Blueprint, Response
 from werkzeug.security import safe_join
 
 from karada_host import Context, KaradaError, KaradaStateServer, endpoint, send_file, wire
-from karada_plugins.viewer.studio import panels
+from karada_plugins.contracts.panel import Tab
+from karada_plugins.viewer.studio import panels, tab_of
 
 STATIC = Path(__file__).parent / "static"
 
@@ -17,6 +18,7 @@ STATIC = Path(__file__).parent / "static"
 class PanelInfo(BaseModel):
     name: str
     title: str
+    tab: Tab
     url: str = Field(description="Of its script, relative to the page")
 
 
@@ -108,7 +110,12 @@ def viewer_routes(ctx: Context) -> Blueprint:
             state=wire.FullState(**server.get_full_state()),
             states=server.describe_states(),
             panels=[
-                PanelInfo(name=name, title=panel.title, url=f"viewer/panels/{quote(name)}.js")
+                PanelInfo(
+                    name=name,
+                    title=panel.title,
+                    tab=tab_of(panel),
+                    url=f"viewer/panels/{quote(name)}.js",
+                )
                 for name, panel in panels(ctx).items()
             ],
         )

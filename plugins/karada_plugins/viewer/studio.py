@@ -1,19 +1,37 @@
 """Which panels the studio has: the built-in ones whose routes are on, and other plugins' own."""
 
 from pathlib import Path
+from typing import get_args
 
 from karada_host import Context
 from karada_plugins.contracts import Panel
+from karada_plugins.contracts.panel import Tab
 
 _SCRIPTS = Path(__file__).parent / "panels"
 
 _BUILT_IN = {
-    Panel("states", "States", _SCRIPTS / "states.js", 10): "/ws",
-    Panel("face", "Face", _SCRIPTS / "face.js", 30): "/api/karada/face",
-    Panel("claims", "Claims", _SCRIPTS / "claims.js", 40): "/api/karada/contexts",
-    Panel("skins", "Skins", _SCRIPTS / "skins.js", 50): "/api/karada/skins",
+    Panel("skins", "Skins", _SCRIPTS / "skins.js", 10): "/api/karada/skins",
+    Panel("states", "States", _SCRIPTS / "states.js", 70): "/ws",
+    Panel("face", "Face", _SCRIPTS / "face.js", 80): "/api/karada/face",
+    Panel("claims", "Claims", _SCRIPTS / "claims.js", 90): "/api/karada/contexts",
 }
 """Each with the route that it needs, whichever plugin serves that."""
+
+_TABS: dict[str, Tab] = {
+    "chat": "talk",
+    "listen": "talk",
+    "skins": "character",
+    "uploads": "character",
+    "states": "character",
+    "face": "character",
+    "stage": "stage",
+}
+
+
+def tab_of(panel: Panel) -> Tab:
+    """The tab that the panel asks for, else the one that goes with its name."""
+    asked: Tab = getattr(panel, "tab", None) or _TABS.get(panel.name, "more")
+    return asked if asked in get_args(Tab) else "more"
 
 
 def panels(ctx: Context) -> dict[str, Panel]:

@@ -74,7 +74,7 @@ export function mount(element, api) {
 
   async function refresh() {
     stale = true;
-    if (asking || document.hidden || element.closest("details:not([open])")) return;
+    if (asking || document.hidden || element.closest("details:not([open]), [hidden]")) return;
     asking = true;
     while (stale) {
       stale = false;
@@ -88,4 +88,5 @@ export function mount(element, api) {
   api.on("vrm_animation", refresh);
   // A claim that waits changes nothing on the socket.
   setInterval(refresh, REFRESH_MS);
+  new ResizeObserver(refresh).observe(element); // Its tab was chosen, or its card opened.
 }

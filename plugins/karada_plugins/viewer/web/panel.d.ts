@@ -22,5 +22,7 @@ declare namespace Karada {
     on(type: string, listener: (message: Json) => void): () => void;
     /** Shows a short note over the picture. */
     notify(text: string, kind?: "info" | "error"): void;
+    /** Brings a part of a panel into sight: chooses its tab, opens its card and scrolls to it. */
+    reveal(element: Element): void;
   }
 }

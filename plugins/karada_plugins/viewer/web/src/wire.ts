@@ -111,7 +111,7 @@ export interface Setup {
   persona: Persona;
   state: FullState;
   states: StateSetup[];
-  panels: { name: string; title: string; url: string }[];
+  panels: { name: string; title: string; tab: string; url: string }[];
 }
 
 export interface StateSetup {

@@ -1,16 +1,24 @@
-/** Loads each plugin's panel into a card of the sidebar. */
+/** Loads each plugin's panel into a card on its tab. */
 
 import { causeOf } from "../cause";
-import { byId, make } from "../dom";
+import { make } from "../dom";
 import { address, request } from "../link/http";
 import { notify } from "../notices";
 import type { Viewer } from "../viewer";
 import type { Setup } from "../wire";
+import { Tabs } from "./tabs";
 
 /** Panels load after the replay, so a new listener is given the latest of these at once. */
 const REMEMBERED = ["vrm_animation", "vrm_model", "vrm_face", "state_full"];
 
-function panelApi(viewer: Viewer): Karada.PanelApi {
+/** These are their tab's main matter, so they have no heading and do not fold. */
+const UNFRAMED = ["welcome", "chat", "listen", "stage", "settings"];
+/** A panel whose `mount` takes longer does not keep the others out of sight. */
+const LOADING_MS = 3000;
+
+type PanelInfo = Setup["panels"][number];
+
+function panelApi(viewer: Viewer, tabs: Tabs): Karada.PanelApi {
   const { connection } = viewer;
   const latest = new Map<string, unknown>();
   for (const type of REMEMBERED) connection.messages.on(type, (m) => latest.set(type, m));
@@ -21,6 +29,7 @@ function panelApi(viewer: Viewer): Karada.PanelApi {
     url: address,
     request,
     notify,
+    reveal: (element) => tabs.reveal(element),
     send: (message) => connection.send(message),
     accepts: (type) => connection.accepts(type),
     on(type, listener) {
@@ -30,18 +39,27 @@ function panelApi(viewer: Viewer): Karada.PanelApi {
   } satisfies Karada.PanelApi);
 }
 
-async function mount({ name, title, url }: Setup["panels"][number], api: Karada.PanelApi) {
-  const element = make("div", { className: "panel-body" });
-  const heading = make("summary", {}, make("h2", {}, title));
-  const card = make("details", { className: "panel", open: true, hidden: true }, heading, element);
+function cardFor({ name, title }: PanelInfo, body: HTMLElement): HTMLElement {
+  const heading = make("h2", {}, title);
+  const card = UNFRAMED.includes(name)
+    ? make("section", { className: "panel unframed" }, heading, body)
+    : make("details", { className: "panel", open: true }, make("summary", {}, heading), body);
+  card.hidden = true;
   card.dataset.panel = name;
-  byId("panels").append(card);
+  return card;
+}
+
+async function mount(panel: PanelInfo, api: Karada.PanelApi, tabs: Tabs) {
+  const element = make("div", { className: "panel-body" });
+  const card = cardFor(panel, element);
+  tabs.pane(panel.tab).append(card);
   // A panel with nothing to offer this page leaves its element empty.
   new MutationObserver(() => {
     card.hidden = !element.hasChildNodes();
+    tabs.update();
   }).observe(element, { childList: true });
   try {
-    const script = await import(address(url));
+    const script = await import(address(panel.url));
     if (typeof script.mount !== "function") throw new Error("it exports no mount(element, api)");
     await script.mount(element, api);
   } catch (error) {
@@ -50,14 +68,25 @@ async function mount({ name, title, url }: Setup["panels"][number], api: Karada.
   }
 }
 
+/** The microphone's row comes right after the chat's input, whatever their orders are. */
+function arranged(panels: PanelInfo[]): PanelInfo[] {
+  const last = ["chat", "listen"].flatMap((name) => panels.filter((each) => each.name === name));
+  return [...panels.filter((panel) => !last.includes(panel)), ...last];
+}
+
 export function showPanels(viewer: Viewer): void {
-  const api = panelApi(viewer);
+  const tabs = new Tabs();
+  const api = panelApi(viewer, tabs);
   let mounted: string | undefined;
   viewer.events.on("setup", ({ panels, role }) => {
     const offered = JSON.stringify([panels, role]);
-    if (mounted === undefined) for (const panel of panels) void mount(panel, api);
-    // The server came back with other plugins, and a panel cannot be unloaded.
-    else if (offered !== mounted) location.reload();
+    if (mounted === undefined) {
+      const mounting = arranged(panels).map((panel) => mount(panel, api, tabs));
+      void Promise.all(mounting).then(() => tabs.loaded());
+      setTimeout(() => tabs.loaded(), LOADING_MS);
+    } else if (offered !== mounted) {
+      location.reload(); // The server came back with other plugins, and a panel cannot be unloaded.
+    }
     mounted = offered;
   });
   // A panel's button that lets a refused request throw still tells its user why.
