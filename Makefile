@@ -5,10 +5,13 @@ WEB := plugins/karada_plugins/viewer/web
 VIEWER := $(shell find $(WEB)/src $(WEB)/styles $(WEB)/pages -type f) $(WEB)/package-lock.json
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint format bench node
+.PHONY: run quick test lint format bench node
 
 run: .venv/installed
 	$(BIN)/karada serve $(ARGS)
+
+quick: .venv/installed-dev
+	$(BIN)/pytest -q -n auto -m "not slow" $(ARGS)
 
 test: .venv/installed-dev
 	sh .ci/programs

@@ -1,5 +1,6 @@
 """The docs name every hook, setting, command and method, and their links lead somewhere."""
 
+from tests.docs import api_reference
 import inspect
 import re
 from importlib.metadata import entry_points
@@ -8,7 +9,7 @@ import pytest
 
 from karada_host import Config, KaradaStateServer
 from tests.support.needs import ROOT
-from tests.support.surface import HOOKS, settings_models, settings_of
+from tests.released.surface import hooks, settings_models, settings_of
 
 PAGES = {
     path: path.read_text("utf-8")
@@ -20,14 +21,18 @@ HOOKS_PAGE, CONFIG_PAGE = PAGES[ROOT / "docs/hooks.md"], PAGES[ROOT / "docs/conf
 def test_every_hook_is_documented_with_its_arguments():
     documented = set(re.findall(r"^\| `(karada_\w+\(.*?\))`", HOOKS_PAGE, re.M))
     arguments = {
-        name: ", ".join(inspect.signature(spec).parameters) for name, spec in HOOKS.items()
+        name: ", ".join(inspect.signature(spec).parameters) for name, spec in hooks().items()
     }
     assert documented == {f"{name}({each})" for name, each in arguments.items()}
 
 
-def test_every_method_of_the_server_is_documented():
-    names = (name for name in vars(KaradaStateServer) if not name.startswith("_"))
-    assert [name for name in names if f"`{name}`" not in HOOKS_PAGE] == []
+def test_the_api_reference_is_that_of_the_code():
+    assert api_reference.page() == PAGES[api_reference.FILE], "python -m tests.docs.api_reference"
+
+
+def test_every_public_class_and_call_has_a_docstring():
+    entries = (entry for _, _, entries in api_reference.sections() for entry in entries)
+    assert [entry.name for entry in entries if entry.callable and not entry.doc] == []
 
 
 def test_every_setting_of_the_core_is_documented():
