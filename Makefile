@@ -3,9 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 WEB := plugins/karada_plugins/viewer/web
 VIEWER := $(shell find $(WEB)/src $(WEB)/styles $(WEB)/pages -type f) $(WEB)/package-lock.json
+EXTRAS := cluster discord matrix mcp metrics piper telegram testing
+OLDEST_TESTS := tests/web $(addprefix tests/plugins/,bots mcp metrics rest websocket \
+	cluster/test_store.py speech/test_audio.py uploads/test_uploads.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run quick test lint format bench node
+.PHONY: run quick test oldest lint format bench node
 
 run: .venv/installed
 	$(BIN)/karada serve $(ARGS)
@@ -16,6 +19,15 @@ quick: .venv/installed-dev
 test: .venv/installed-dev
 	sh .ci/programs
 	$(BIN)/pytest $(ARGS)
+
+# Only Karada's own requirements are held down. The tests' tools are the newest that fit them.
+oldest: .venv/installed-dev
+	$(BIN)/uv pip compile --quiet pyproject.toml $(addprefix --extra ,$(EXTRAS)) --no-deps \
+		--python $(BIN)/python --resolution lowest-direct > .venv/oldest.txt
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --requirement .venv/oldest.txt \
+		--editable . hypothesis jsonschema openai psutil pytest-timeout pytest-xdist
+	.venv/oldest/bin/pytest -q -n auto $(OLDEST_TESTS)
 
 lint: node
 	$(BIN)/ruff check

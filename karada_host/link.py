@@ -57,6 +57,8 @@ class Replica(Protocol):
 
 @runtime_checkable
 class Link(Protocol):
+    """Carries commands to whichever process decides, and its events back to all."""
+
     node: str
     """This process's name, unique among all that ever ran, with no `/`."""
 

@@ -105,6 +105,7 @@ class Viewer:
         self.session = server.connect(lambda m: self.messages.append(json.loads(m.text)), role)
 
     def of(self, type_: str) -> list[dict[str, Any]]:
+        """The messages of this type."""
         return [message for message in self.messages if message["type"] == type_]
 
     @property
@@ -114,6 +115,7 @@ class Viewer:
         return [state for state, _ in itertools.groupby(shown)]
 
     async def send(self, message: Mapping[str, Any]) -> None:
+        """Send a message as a socket would, and let it be handled."""
         self.session.receive(json.dumps(message))
         await settle()
 
@@ -130,6 +132,7 @@ class TestHost(Host):
         self.http = httpx.AsyncClient(transport=transport, base_url="http://localhost")
 
     def viewer(self, role: Role = "control", avatar: str | None = None) -> Viewer:
+        """Connect a viewer, to the first avatar unless one is named."""
         return Viewer(self.avatars[avatar] if avatar else self.server, role)
 
 

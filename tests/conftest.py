@@ -16,6 +16,22 @@ settings.register_profile(
 )
 settings.load_profile("karada")
 
+# Tests that get a browser, an install or a server of their own from their folder or a helper.
+SLOW = ("browser/", "plugins/cluster/", "plugins/piper/", "cli/", "client/", "docs/test_samples.py")
+SLOW_HELPERS = {"serving", "Cluster", "redis_server", "environment", "run"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make quick` leaves out what is marked slow, and this marks most of it."""
+    for item in items:
+        helpers = (vars(item.module).get(name) for name in SLOW_HELPERS)
+        starts_programs = any(
+            getattr(each, "__module__", "").startswith("tests.") for each in helpers
+        )
+        if starts_programs or item.nodeid.removeprefix("tests/").startswith(SLOW):
+            item.add_marker("slow")
+
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path_factory):

@@ -28,6 +28,7 @@ class Message:
 
     @property
     def type(self) -> str:
+        """The payload's `type`."""
         return str(self.payload["type"])
 
     @cached_property

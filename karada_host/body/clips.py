@@ -19,6 +19,7 @@ class Sections:
     outro: Span | None = None
 
     def in_order(self) -> list[tuple[Phase, Span]]:
+        """The sections that are set, each under its name."""
         named: list[tuple[Phase, Span | None]]
         named = [("intro", self.intro), ("loop", self.loop), ("outro", self.outro)]
         return [(phase, span) for phase, span in named if span]
@@ -43,6 +44,7 @@ class Clip:
 
     @property
     def spans(self) -> list[tuple[Phase, Span]]:
+        """The sections that it has, in order, each with its start and end in seconds."""
         whole = UNMEASURED_S if self.duration is None else self.duration
         return self.sections.in_order() or [("loop", (0.0, whole))]
 
@@ -53,6 +55,7 @@ class Clip:
 
     @property
     def kind(self) -> Kind:
+        """Whether it loops, plays once (`post`), or leaves that to its state (`other`)."""
         if self.listed_as:
             return self.listed_as
         match self._loops_by_descriptor():

@@ -18,15 +18,18 @@ class Clock:
         self._offset = time.time() - time.perf_counter()
 
     def now(self) -> float:
+        """The time, in Unix seconds."""
         steady = time.perf_counter()  # on Windows, `monotonic` ticks only every 15.6 ms
         # A steady clock stands still during a suspend, so catch up with the system's.
         self._offset = max(self._offset, time.time() - steady - 1)
         return steady + self._offset
 
     def call_later(self, seconds: float, callback: Callable[[], object]) -> Timer:
+        """Call `callback` on the event loop after `seconds`, unless the timer is cancelled."""
         return asyncio.get_running_loop().call_later(seconds, callback)
 
     async def sleep(self, seconds: float) -> None:
+        """`asyncio.sleep`, on this clock."""
         woken = asyncio.Event()
         timer = self.call_later(seconds, woken.set)
         try:

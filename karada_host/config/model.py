@@ -109,6 +109,7 @@ class Config(BaseModel):
 
     @property
     def skins_dir(self) -> Path:
+        """The folder of the user's skins."""
         return self.skins.dir or self.server.data_dir / "skins"
 
 

@@ -16,14 +16,12 @@ from karada_host.hooks.context import Context, find_avatar
 from karada_host.library.urls import Urls
 from karada_host.web.access import Policy
 from karada_host.web.app import Router
-from karada_host.web.asgi import Receive, Scope, Send
+from karada_host.web.asgi import JSON_TYPE, Headers, Receive, Scope, Send, send_whole
 from karada_host.web.forms import FormReader
 from karada_host.web.routes import Visit
 from karada_host.web.socket_guard import guard
 
 log = logging.getLogger("karada")
-
-Headers = list[tuple[bytes, bytes]]
 
 # `connect-src` is open because `set_vrm_model` may name a model anywhere.
 _CONTENT_POLICY = (
@@ -58,7 +56,7 @@ class Gate:
         if scope["type"] == "http":
             send = self._with_headers(send, origin if friendly else None)
             if friendly and b"access-control-request-method" in headers:
-                return await _respond(send, 204, _preflight(headers))
+                return await send_whole(send, 204, _preflight(headers))
         else:
             guard(send)
         body = _Body(headers, receive)
@@ -78,7 +76,7 @@ class Gate:
             raise KaradaError("a request's target must be a path")
         if root and path == root and scope["type"] == "http":  # pages use relative URLs
             target = f"{quote(root)}/".encode() + (b"?" + scope["query_string"]).rstrip(b"?")
-            return await _respond(send, 307, [(b"location", target)])
+            return await send_whole(send, 307, [(b"location", target)])
         if path.startswith(f"{root}/"):  # a proxy may or may not have taken it off
             path = path.removeprefix(root)
 
@@ -195,20 +193,14 @@ def _after_body(receive: Receive) -> Receive:
     return receiving
 
 
-async def _respond(send: Send, status: int, headers: Headers, body: bytes = b"") -> None:
-    length = [] if status == 204 else [(b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers + length})
-    await send({"type": "http.response.body", "body": body})
-
-
 async def refuse(scope: Scope, send: Send, error: KaradaError) -> None:
     message = redact(str(error))
     with suppress(Exception):  # the caller has gone, or the app had begun to answer
         if scope["type"] == "http":
-            headers = [(b"content-type", b"application/json")]
+            headers = [JSON_TYPE]
             if error.status == 401:
                 headers.append((b"www-authenticate", b"Bearer"))
-            await _respond(send, error.status, headers, json.dumps({"error": message}).encode())
+            await send_whole(send, error.status, headers, json.dumps({"error": message}).encode())
         else:  # a browser shows its script a close code, but not a refused handshake's status
             reason = message.encode(errors="replace")[:_LONGEST_CLOSE_REASON].decode(
                 errors="ignore"

@@ -5,6 +5,7 @@ Name parts to run only those. `--plot FILE` draws the broadcast times. It needs 
 
 import argparse
 import json
+import multiprocessing
 import os
 import socket
 import statistics
@@ -12,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,8 +29,8 @@ SERVERS = ("baseline", "Karada", "limit")
 
 
 @contextmanager
-def karada():
-    with serving(config=CONFIG) as served:
+def karada(config="", **options):
+    with serving(config=CONFIG + config, **options) as served:
         crowd = Crowd(urlsplit(served.url).port, served.process.pid, b'"state_full"')
         crowd.url = served.url
         yield crowd
@@ -111,6 +112,54 @@ def single():
         print(f"{name}, one viewer: {ms:.2f} ms ({ms / times[0]:.2f}x)")
 
 
+def before():
+    """Beside another version, whose `karada` command the variable `BEFORE` names."""
+    if not (program := os.environ.get("BEFORE")):
+        return print("Set BEFORE to another version's `karada` command.")
+    with karada(program=program) as old, karada() as new:
+        for count, rounds in ((1, 1000), (100, 200), (1000, 100)):
+            for crowd in (old, new):
+                crowd.join(count - len(crowd.viewers))
+            then, now = interleaved([old, new], rounds)
+            print(f"{count:5} viewers: {now:.2f} ms beside {then:.2f} before ({now / then:.2f}x)")
+    return None
+
+
+def flood(url, message, per_second):
+    with connect(url, proxy=None, max_size=None, compression=None) as watcher:
+        for _ in range(120 * per_second):
+            time.sleep(1 / per_second)
+            watcher.send(message)
+            with suppress(TimeoutError):
+                while watcher.recv(0):
+                    pass
+
+
+def watcher():
+    """One watcher sends what costs most, as fast as it may or faster."""
+    floods = {
+        "200 pings a second, of 320 bytes": ({"type": "ping", "t": [0] * 100}, 200),
+        "200 hellos a second": ({"type": "hello", "has_assets": ["sha256:0"]}, 200),
+        "its whole budget in pings of 45 kB": ({"type": "ping", "t": [0] * 15_000}, 2),
+        "200 pings a second, of 1 MB": ({"type": "ping", "t": [0] * 330_000}, 200),
+    }
+    public = "[server]\npublic_view = true\ntoken = 'control-secret'\n"
+    with karada(public) as calm, karada(public) as troubled:
+        for crowd in (calm, troubled):
+            crowd.query = "?token=control-secret"
+            crowd.join(1)
+        for name, (message, per_second) in floods.items():
+            url = troubled.url.replace("http", "ws") + "/ws"
+            sender = multiprocessing.Process(
+                target=flood, args=(url, json.dumps(message), per_second)
+            )
+            sender.start()
+            usual, beside = interleaved([calm, troubled], 600)
+            assert sender.is_alive(), "the watcher was dropped"
+            sender.kill()
+            print(f"{name}: {beside:.2f} ms beside {usual:.2f} ({beside / usual:.2f}x)")
+
+
 def stuck():
     with karada() as calm, karada() as troubled, ExitStack() as stack:
         for crowd in (calm, troubled):
@@ -189,7 +238,8 @@ def plot(results, file):
 
 
 def main():
-    parts = {part.__name__: part for part in (broadcast, single, stuck, scale, contexts, idle)}
+    every = broadcast, single, before, watcher, stuck, scale, contexts, idle
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--plot", type=Path)

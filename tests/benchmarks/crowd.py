@@ -18,6 +18,8 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (_most, _most))
 class Crowd:
     """One server's viewers, and a caller that moves its avatar."""
 
+    query = ""
+
     def __init__(self, port, pid, greeting=b"\r\n\r\n"):
         self.port, self.process, self.greeting = port, psutil.Process(pid), greeting
         self.viewers, self.poll = {}, select.epoll()
@@ -88,6 +90,6 @@ class Crowd:
 
     def _request(self, body):
         text = json.dumps(body)
-        head = f"POST /api/karada/action HTTP/1.1\r\nHost: 127.0.0.1:{self.port}\r\n"
+        head = f"POST /api/karada/action{self.query} HTTP/1.1\r\nHost: 127.0.0.1:{self.port}\r\n"
         head += f"Content-Type: application/json\r\nContent-Length: {len(text)}\r\n\r\n"
         return (head + text).encode()

@@ -6,6 +6,7 @@ import enum
 import functools
 import inspect
 import itertools
+import re
 import textwrap
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from tests.released.surface import MADE_BY_USERS, handed_out, public_modules
 from tests.support.needs import ROOT
 
 FILE = ROOT / "docs/api.md"
+CALLED = Hook, HookImplementation
 INTRO = """\
 # API reference
 
-Every public name, with its signature. [Hooks](hooks.md) shows how they fit together. The page is made from
-the code by `python -m tests.docs.api_reference`.
+Every public name, with its signature. [Hooks](hooks.md) shows how they fit together.
+The page is made from the code by `python -m tests.docs.api_reference`.
 """
 
 
@@ -44,7 +46,8 @@ def _declaration(name, function, returns=True):
     kind = "async " * isinstance(node, ast.AsyncFunctionDef)
     if any(ast.unparse(each).endswith("contextmanager") for each in node.decorator_list):
         kind, result = f"{kind}with ", result and f" as {ast.unparse(node.returns.slice)}"
-    return f"{kind}{name}({ast.unparse(node.args)}){result}".replace("'", '"')
+    arguments = re.sub(r"(: [^=]+)=", r"\1 = ", ast.unparse(node.args))
+    return f"{kind}{name}({arguments}){result}".replace("'", '"').removesuffix(" as None")
 
 
 def _fields(owner):
@@ -61,6 +64,11 @@ def _fields(owner):
                 yield Entry(name, name, doc, False, True)
 
 
+def _is_method_to_call(member):
+    own = inspect.isfunction(member) and member.__module__.startswith("karada_")
+    return own and not hasattr(member, "karada_impl")
+
+
 def _members(kind):
     found = {}
     for owner in (each for each in kind.__mro__ if each.__module__.startswith("karada_")):
@@ -70,13 +78,11 @@ def _members(kind):
                 getter = getattr(member, "fget", None) or member.func
                 declaration = f"{name}: {ast.unparse(_tree(getter).returns)}"
                 entries.append(Entry(name, declaration, inspect.getdoc(member) or "", True, True))
-            elif inspect.isfunction(member) and member.__module__.startswith("karada_"):
-                if name[0] != "_" or (name == "__call__" and kind in (Hook, HookImplementation)):
-                    doc = inspect.getdoc(getattr(kind, name)) or ""
-                    called = not hasattr(member, "karada_impl")  # else by the host alone
-                    entries += [Entry(name, _declaration(name, member), doc, True, True)] * called
+            elif _is_method_to_call(member):
+                doc = inspect.getdoc(getattr(kind, name)) or ""
+                entries.append(Entry(name, _declaration(name, member), doc, True, True))
         for entry in entries:
-            if entry.name[0] != "_" or entry.name == "__call__":
+            if entry.name[0] != "_" or (entry.name == "__call__" and kind in CALLED):
                 found.setdefault(entry.name, entry._replace(name=f"{kind.__name__}.{entry.name}"))
     return found.values()
 
@@ -105,7 +111,7 @@ def sections():
                 entries += _entries(name, value)
         if entries:
             yield f"`{module.__name__}`", inspect.getdoc(module).partition("\n\n")[0], entries
-    others = [*handed_out().values(), Hook, HookImplementation]
+    others = [*handed_out().values(), *CALLED]
     entries = [entry for kind in others for entry in _entries(kind.__name__, kind)]
     yield "Objects that you are handed", "These need no import.", entries
 

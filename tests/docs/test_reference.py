@@ -1,15 +1,15 @@
 """The docs name every hook, setting, command and method, and their links lead somewhere."""
 
-from tests.docs import api_reference
 import inspect
 import re
 from importlib.metadata import entry_points
 
 import pytest
 
-from karada_host import Config, KaradaStateServer
-from tests.support.needs import ROOT
+from karada_host import Config
+from tests.docs import api_reference
 from tests.released.surface import hooks, settings_models, settings_of
+from tests.support.needs import ROOT
 
 PAGES = {
     path: path.read_text("utf-8")
