@@ -22,7 +22,7 @@ test: .venv/installed-dev
 
 # Only Karada's own requirements are held down. The tests' tools are the newest that fit them.
 oldest: .venv/installed-dev
-	$(BIN)/uv pip compile --quiet pyproject.toml $(addprefix --extra ,$(EXTRAS)) --no-deps \
+	$(BIN)/uv pip compile --quiet pyproject.toml $(addprefix --extra ,$(EXTRAS)) \
 		--python $(BIN)/python --resolution lowest-direct > .venv/oldest.txt
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --requirement .venv/oldest.txt \

@@ -66,7 +66,8 @@ def _fields(owner):
 
 def _is_method_to_call(member):
     own = inspect.isfunction(member) and member.__module__.startswith("karada_")
-    return own and not hasattr(member, "karada_impl")
+    public = own and (member.__name__[0] != "_" or member.__name__ == "__call__")
+    return public and not hasattr(member, "karada_impl")
 
 
 def _members(kind):
