@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from pathlib import Path
+from types import ModuleType
 
 from quart import Blueprint
 
@@ -10,7 +11,7 @@ from karada_plugins.chat import rest
 from karada_plugins.chat.queue import ChatQueue
 from karada_plugins.chat.settings import Settings
 from karada_plugins.chat.studio import Studio
-from karada_plugins.contracts import Chat, Panel
+from karada_plugins.contracts import Chat, ChatControl, Panel, hookspecs
 
 
 @hookimpl
@@ -19,9 +20,15 @@ def karada_settings() -> type[Settings]:
 
 
 @hookimpl
+def karada_hookspecs() -> ModuleType:
+    return hookspecs
+
+
+@hookimpl
 def karada_services(ctx: Context[Settings]) -> dict[type, object]:
     panel = Panel("chat", "Chat", Path(__file__).with_name("panel.js"), order=20)
-    return {Chat: ChatQueue(ctx), Panel: panel}
+    queue = ChatQueue(ctx)
+    return {Chat: queue, ChatControl: queue, Panel: panel}
 
 
 @hookimpl
@@ -31,12 +38,14 @@ def karada_routes() -> Blueprint:
 
 @hookimpl
 def karada_socket_messages(ctx: Context[Settings]) -> list[SocketMessage]:
-    return Studio(ctx).messages()
+    return Studio(ctx, rest.queue_of(ctx)).messages()
 
 
 @hookimpl
 async def karada_lifespan(ctx: Context[Settings]) -> AsyncIterator[None]:
-    queue = next(each for each in ctx.services(Chat) if isinstance(each, ChatQueue))
+    queue = rest.queue_of(ctx)
     ctx.log.debug("replies come from %s", queue.responder.name)  # a wrong name stops start-up
-    with queue.history.running():
+    try:
         yield
+    finally:
+        await queue.history.close()

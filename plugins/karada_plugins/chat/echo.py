@@ -6,7 +6,7 @@ from karada_plugins.contracts import Prompt
 
 HOW_TO_SET_A_MODEL = (
     "No model is set, so I can only repeat you. "
-    "To set one, enable the `llm` plugin in `karada.toml`."
+    "To choose one, open Set up in the studio, which turns on the `llm` plugin."
 )
 
 

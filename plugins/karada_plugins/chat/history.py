@@ -1,60 +1,177 @@
-"""What was said in each conversation, within bounds."""
+"""What was said in each conversation: in a plugin's `ChatStore`, and here while that is down."""
 
+import asyncio
 from collections import OrderedDict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
 
+from karada_host import Context, KaradaError, redact
+from karada_plugins.chat.local_store import LocalStore, last_that_fit, merged
 from karada_plugins.chat.settings import Settings
-from karada_plugins.contracts import Exchange
+from karada_plugins.contracts import Address, ChatStore, Exchange, StoredExchange
 
-_INSTANT_S = 1e-6
+T = TypeVar("T")
 
+PATIENCE_S = 1.0
+"""The longest that a reply waits for the store, at its start and again at its end."""
+REQUEST_PATIENCE_S = 60.0
+"""The longest that a request to read or erase the history waits for the store."""
+RETRY_S = 5.0
+MOST_UNSAVED = 1000
 
-class Address(NamedTuple):
-    """Which conversation: each avatar and interface has its own."""
-
-    avatar: str
-    interface: str
-    conversation: str
-
-
-class Entry(NamedTuple):
-    at: float
-    exchange: Exchange
-
-    @property
-    def size(self) -> int:
-        return len(self.exchange.text) + len(self.exchange.reply)
+_NOTHING = "…"
+"""Stands for a message or reply that has no text, which some models would refuse."""
+_KEPT_WHEN_FULL = 0.75
+_INSTANT_S = 1e-5
 
 
 class History:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._kept: OrderedDict[Address, list[Entry]] = OrderedDict()
+    def __init__(self, ctx: Context[Settings]) -> None:
+        self._ctx = ctx
+        self._local = LocalStore(ctx.settings)
+        self._window_starts: OrderedDict[Address, float] = OrderedDict()
+        self._unsaved: dict[str, tuple[Address, StoredExchange]] = {}
+        self._writing = asyncio.Lock()
+        self._writer: asyncio.Task[None] | None = None
+        self._cancel_retry: Callable[[], None] = lambda: None
+        self._failing = False
+        self._last_time = 0.0
 
-    def addresses(self) -> list[Address]:
-        """The one that was quiet longest comes first."""
-        return list(self._kept)
+    @cached_property
+    def _store(self) -> ChatStore | None:
+        return next(reversed(self._ctx.services(ChatStore)), None)
 
-    def of(self, address: Address) -> list[Entry]:
-        return self._kept.get(address, [])
+    @property
+    def _keeps_any(self) -> bool:
+        return bool(self._ctx.settings.history_chars and self._ctx.settings.conversations)
 
-    def add(self, address: Address, exchange: Exchange, now: float) -> None:
-        after = (entry.at + _INSTANT_S for entry in self.of(address)[-1:])
-        self.merge(address, [Entry(max([now, *after]), exchange)])
+    def next_time(self) -> float:
+        """Now, but later than any time that it gave before."""
+        self._last_time = max(self._ctx.server.now(), self._last_time + _INSTANT_S)
+        return self._last_time
 
-    def merge(self, address: Address, entries: Iterable[Entry]) -> None:
-        """Entries may come in any order, and more than once.
+    async def for_prompt(self, address: Address) -> tuple[Exchange, ...]:
+        """The latest exchanges, within `history_chars`.
 
-        Whole exchanges go, oldest first, so that the roles always alternate.
+        When they no longer fit, a quarter goes at once. The prompt then starts the same for many
+        turns, and a local model's server can reuse its cache.
         """
-        settings = self._settings
-        merged = sorted({*self.of(address), *entries}, key=lambda entry: entry.at)
-        size = sum(entry.size for entry in merged)
-        while size > settings.history_chars and len(merged) > 1:
-            size -= merged.pop(0).size
-        if settings.history_chars and merged != self.of(address):
-            self._kept[address] = merged
-            self._kept.move_to_end(address)
-            if len(self._kept) > settings.conversations:
-                self._kept.popitem(last=False)
+        if not self._keeps_any:
+            return ()
+        chars = self._ctx.settings.history_chars
+        try:
+            latest = await self._latest(address, chars, None, PATIENCE_S)
+        except KaradaError:
+            latest = self._local.of(address)
+        start = self._window_starts.pop(address, 0)
+        window = [each for each in latest if each.at >= start]
+        if len(last_that_fit(window, chars)) < len(window):
+            window = last_that_fit(window, chars * _KEPT_WHEN_FULL)
+            start = window[0].at
+        if start:
+            self._window_starts[address] = start
+        if len(self._window_starts) > self._ctx.settings.conversations:
+            self._window_starts.popitem(last=False)
+        return tuple(
+            Exchange(each.text or _NOTHING, each.author, each.tagged_reply or _NOTHING)
+            for each in window
+        )
+
+    async def latest(
+        self, address: Address, chars: int, before: float | None = None
+    ) -> list[StoredExchange]:
+        """As `ChatStore.latest`. A store that is down raises `KaradaError`."""
+        return await self._latest(address, chars, before, REQUEST_PATIENCE_S)
+
+    async def conversations(self, avatar: str, interface: str, most: int) -> list[str]:
+        if self._store is None:
+            ours = (each for each in self._local.addresses() if each[:2] == (avatar, interface))
+            return [each.conversation for each in ours][:most]
+        listing = self._store.conversations(avatar, interface, most)
+        return list(await self._ask(listing, "read", REQUEST_PATIENCE_S))
+
+    def save(self, address: Address, exchange: StoredExchange) -> None:
+        """It is part of the history at once, and goes to the store in the background."""
+        if not self._keeps_any:
+            return
+        self._local.save(address, exchange)
+        if self._store:
+            self._unsaved[exchange.id] = address, exchange
+            if len(self._unsaved) > MOST_UNSAVED:
+                del self._unsaved[next(iter(self._unsaved))]
+            self._start_writing()
+
+    async def saved(self) -> None:
+        """Until the store has all that was saved, has failed, or has had its time."""
+        if self._writer and not self._writer.done():
+            with suppress(TimeoutError):
+                async with self._ctx.clock.timeout(PATIENCE_S):
+                    await asyncio.wait([self._writer])
+
+    async def forget(self, address: Address) -> None:
+        self._local.forget(address)
+        self._window_starts.pop(address, None)
+        self._unsaved = {id_: each for id_, each in self._unsaved.items() if each[0] != address}
+        if self._store:
+            await self._ask(self._erase(self._store, address), "erased", REQUEST_PATIENCE_S)
+
+    async def close(self) -> None:
+        """Save the replies that the host's stopping has cut short."""
+        self._start_writing()
+        await self.saved()
+        self._cancel_retry()
+
+    async def _latest(
+        self, address: Address, chars: int, before: float | None, patience_s: float
+    ) -> list[StoredExchange]:
+        if self._store is None:
+            latest = self._local.of(address)
+        else:
+            unsaved = [each for where, each in self._unsaved.values() if where == address]
+            stored = await self._ask(self._store.latest(address, chars, before), "read", patience_s)
+            latest = merged(stored, unsaved)
+        return [each for each in latest if before is None or each.at < before]
+
+    async def _ask(self, request: Awaitable[T], done: str, patience_s: float) -> T:
+        try:
+            async with self._ctx.clock.timeout(patience_s):
+                return await request
+        except Exception as error:
+            cause = redact(str(error) or "the store does not answer")
+            raise KaradaError(f"The history could not be {done}: {cause}", 503) from None
+
+    async def _erase(self, store: ChatStore, address: Address) -> None:
+        async with self._writing:  # or a save that is under way could bring an exchange back
+            await store.forget(address)
+
+    def _start_writing(self) -> None:
+        self._cancel_retry()
+        if self._unsaved and (self._writer is None or self._writer.done()):
+            self._writer = self._ctx.spawn(self._write)
+
+    async def _write(self) -> None:
+        try:
+            while self._store and self._unsaved:
+                await self._ask(self._write_oldest(self._store), "saved", REQUEST_PATIENCE_S)
+        except KaradaError as error:
+            if not self._failing:
+                self._ctx.log.warning("%s. The chat goes on, and it is tried again", error)
+            self._failing = True
+            self._cancel_retry = self._ctx.clock.call_later(RETRY_S, self._start_writing).cancel
+        else:
+            if self._failing:
+                self._ctx.log.info("the history is being saved again")
+            self._failing = False
+
+    async def _write_oldest(self, store: ChatStore) -> None:
+        async with self._writing:
+            if oldest := next(iter(self._unsaved.values()), None):
+                address, exchange = oldest
+                await store.save(address, exchange)
+                # The default is there to bound this process's memory, not to erase what is stored.
+                if "conversations" in self._ctx.settings.model_fields_set:
+                    await store.trim(self._ctx.settings.conversations)
+                if self._unsaved.get(exchange.id) is oldest:
+                    del self._unsaved[exchange.id]

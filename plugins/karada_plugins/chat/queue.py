@@ -1,50 +1,40 @@
 """The one queue: each conversation in order, several side by side, and all of it bounded."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from karada_host import Context, KaradaError, Phase
+from karada_plugins.chat.answer import RESTARTED, Answer
 from karada_plugins.chat.echo import Echo
-from karada_plugins.chat.history import Address
+from karada_plugins.chat.history import History
+from karada_plugins.chat.prompting import sendable
 from karada_plugins.chat.reply import Reply
 from karada_plugins.chat.settings import Settings
-from karada_plugins.chat.sharing import SharedHistory
-from karada_plugins.contracts import Cue, Exchange, Prompt, Responder
+from karada_plugins.contracts import Address, Prompt, Responder, SpeechControl
 from karada_plugins.kit.performance import Performance
-
-LONGEST_REPLY = 200_000
-"""In characters. Only a model that is stuck in a loop comes near it."""
 
 
 @dataclass
 class _Line:
-    """The messages of one conversation that are not yet answered."""
+    """One conversation's answers that are not over, in order, each with its task."""
 
-    length: int = 0
+    answers: dict[Answer, asyncio.Task[None]] = field(default_factory=dict)
     front: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-@dataclass(frozen=True)
-class _Letter:
-    """An accepted message, and the two places where its answer goes."""
-
-    address: Address
-    text: str
-    author: str | None
-    reply: Reply
-    performance: Performance
-
-
 class ChatQueue:
+    """The `Chat` and `ChatControl` services."""
+
     def __init__(self, ctx: Context[Settings]) -> None:
+        self.history = History(ctx)
+        self.on_change: Callable[[Answer, str | None], None] = lambda answer, text: None
+        self.on_forget: Callable[[Address], None] = lambda address: None
         self._ctx = ctx
-        self.history = SharedHistory(ctx)
         self._lines: dict[Address, _Line] = {}
         self._slots = asyncio.Semaphore(ctx.settings.parallel)
-        self._unanswered = 0
+        self._unanswered: set[Answer] = set()
 
     @cached_property
     def responder(self) -> Responder:
@@ -70,31 +60,71 @@ class ChatQueue:
         speak: bool = False,
         states: Mapping[str, str] | None = None,
         animate: bool = True,
+        unasked: bool = False,
     ) -> AsyncGenerator[str]:
-        reply = Reply()
+        ctx, conversation = self._ctx, sendable(str(conversation))
         try:
-            server = self._ctx.avatar(avatar)
-            address = Address(server.avatar, interface, str(conversation))
-            self._admit(address, text)
+            server = ctx.avatar(avatar)
+            self._admit(Address.of(server.avatar, interface, conversation), text)
             for phase, state in (states or {}).items():
                 if phase not in tuple(Phase):
                     raise KaradaError(f"unknown phase {phase!r}. Known: {', '.join(Phase)}")
                 server.state(state)
         except KaradaError as refusal:
-            reply.end(refusal)
-            return reply
+            refused = Reply()
+            refused.end(refusal)
+            return refused
+        author = author and sendable(author)
+        prompt = Prompt(sendable(text.strip()), author, (), interface, conversation, server)
         performance = Performance(
-            self._ctx, server, *address[1:], speak=speak, states=states, animate=animate
+            ctx, server, interface, conversation, speak=speak, states=states, animate=animate
         )
-        letter = _Letter(
-            address, _whole(text.strip()), author and _whole(author), reply, performance
+        answer = Answer(ctx, self.history, prompt, performance, self._changed, unasked=unasked)
+        self._enqueue(answer)
+        return answer.reply
+
+    def speak_first(
+        self,
+        instruction: str,
+        *,
+        interface: str,
+        conversation: str,
+        avatar: str | None = None,
+        speak: bool = True,
+    ) -> AsyncGenerator[str]:
+        return self.submit(
+            instruction,
+            interface=interface,
+            conversation=conversation,
+            avatar=avatar,
+            speak=speak,
+            unasked=True,
         )
-        self._lines.setdefault(address, _Line()).length += 1
-        self._unanswered += 1
-        task = self._ctx.spawn(partial(self._answer, letter))
-        task.add_done_callback(lambda _: self._dismiss(letter))
-        reply.on_close = task.cancel
-        return reply
+
+    async def stop(self, *, interface: str, conversation: str, avatar: str | None = None) -> None:
+        address = Address.of(self._ctx.avatar(avatar).avatar, interface, str(conversation))
+        for answer in self.answers(address):
+            answer.stop(read=False)
+
+    def busy(self, avatar: str | None = None) -> bool:
+        server = self._ctx.avatar(avatar)
+        return (
+            any(answer.address.avatar == server.avatar for answer in self._unanswered)
+            or any(each.context_id.startswith("turn-") for each in server.get_contexts())
+            or any(each.speaking(server) for each in self._ctx.services(SpeechControl))
+        )
+
+    def answers(self, address: Address) -> list[Answer]:
+        """Those of a conversation that are not over, oldest first."""
+        line = self._lines.get(address, _Line())
+        return [answer for answer in line.answers if answer.stage != "over"]
+
+    async def forget(self, address: Address) -> None:
+        """Erase a conversation, with the replies that are under way in it."""
+        for answer in self.answers(address):
+            answer.discard()
+        await self.history.forget(address)
+        self.on_forget(address)
 
     def _admit(self, address: Address, text: str) -> None:
         settings, limit = self._ctx.settings, self._ctx.config.limits.text_chars
@@ -102,68 +132,60 @@ class ChatQueue:
             raise KaradaError("The message is empty.")
         if len(text) > limit:
             raise KaradaError(f"The message is over {limit:,} characters (limits.text_chars).", 413)
-        if (line := self._lines.get(address)) and line.length >= settings.conversation_backlog:
+        waiting = self._unanswered.intersection(self.answers(address))
+        if len(waiting) >= settings.conversation_backlog:
             raise KaradaError("Your earlier messages are still waiting. Try again soon.", 429)
-        if self._unanswered >= settings.backlog:
+        if len(self._unanswered) >= settings.backlog:
             raise KaradaError("Too many messages are waiting. Try again soon.", 429)
 
-    def _dismiss(self, letter: _Letter) -> None:
-        """However the task ended, even cancelled before it began."""
-        letter.performance.fail()
-        letter.reply.end(KaradaError("Karada is stopping.", 503))
-        self._unanswered -= 1
-        line = self._lines[letter.address]
-        line.length -= 1
-        if not line.length:
-            del self._lines[letter.address]
+    def _enqueue(self, answer: Answer) -> None:
+        line = self._lines.setdefault(answer.address, _Line())
+        line.answers[answer] = task = self._ctx.spawn(partial(self._answer, answer, line))
+        task.add_done_callback(lambda _: self._dismiss(answer))
+        self._unanswered.add(answer)
+        answer.reply.on_close = partial(_hang_up, answer)
 
-    async def _answer(self, letter: _Letter) -> None:
+    def _changed(self, answer: Answer, text: str | None) -> None:
+        if answer.stage in ("speaking", "over"):
+            self._unanswered.discard(answer)
+        if answer.stage == "over":
+            self._lines[answer.address].answers[answer].cancel()
+        self.on_change(answer, text)
+
+    def _dismiss(self, answer: Answer) -> None:
+        """However the task ended. Unless the answer is over, the host's stopping cancelled it."""
+        if answer.stage in ("waiting", "writing"):
+            answer.reply.end(KaradaError("Karada is stopping.", 503))
+        answer.stop(read=answer.prompt.interface != "listen", why=RESTARTED)
+        line = self._lines[answer.address]
+        del line.answers[answer]
+        if not line.answers:
+            del self._lines[answer.address]
+
+    async def _answer(self, answer: Answer, line: _Line) -> None:
         ctx, name = self._ctx, self.responder.name
+        self.on_change(answer, None)
         try:
-            async with (
-                ctx.clock.timeout(ctx.settings.timeout_s),
-                self._lines[letter.address].front,
-                self._slots,
-            ):
-                await self._generate(letter)
+            async with ctx.clock.timeout(ctx.settings.timeout_s), line.front, self._slots:
+                await answer.generate(self.responder)
         except KaradaError as error:
-            letter.reply.end(error)
+            answer.fail(error)
         except TimeoutError:
             ctx.log.warning("responder %s timed out (plugins.chat.silence_s, timeout_s)", name)
-            letter.reply.end(KaradaError("The reply took too long. Try again.", 504))
+            answer.fail(KaradaError("The reply took too long. Try again.", 504))
         except (Exception, SystemExit):
             ctx.log.exception("responder %s failed", name)
-            letter.reply.end(KaradaError("Something went wrong with the reply. Try again.", 502))
-
-    async def _generate(self, letter: _Letter) -> None:
-        ctx, address, performance = self._ctx, letter.address, letter.performance
-        said: list[str] = []
-
-        def pass_on(parts: list[str | Cue]) -> None:
-            said.extend(map(str, parts))
-            letter.reply.write("".join(part for part in parts if isinstance(part, str)))
-
-        earlier, server = await self.history.recall(address), ctx.avatar(address.avatar)
-        prompt = Prompt(letter.text, letter.author, earlier, *address[1:], server)
-        length = 0
-        async with aclosing(self.responder.respond(prompt)) as chunks:
-            while (chunk := await self._next(chunks)) is not None:
-                if (length := length + len(chunk)) > LONGEST_REPLY:
-                    raise KaradaError("The reply would not end, so it was cut off.", 502)
-                pass_on(performance.feed(chunk))
-        pass_on(performance.flush())
-        if not said:
-            raise KaradaError("The model gave no answer. Try again.", 502)
-        performance.finish()
-        exchange = Exchange(letter.text, letter.author, "".join(said).strip())
-        await self.history.remember(address, exchange)
-        letter.reply.end()
-
-    async def _next(self, chunks: AsyncGenerator[str]) -> str | None:
-        async with self._ctx.clock.timeout(self._ctx.settings.silence_s):
-            return await anext(chunks, None)
+            answer.fail(KaradaError("Something went wrong with the reply. Try again.", 502))
+        else:
+            await answer.performance.wait()
+            answer.finish()
 
 
-def _whole(text: str) -> str:
-    """Half of a surrogate pair, which JSON can carry, could not be sent on."""
-    return text.encode(errors="replace").decode()
+def _hang_up(answer: Answer) -> None:
+    """Its interface closed the stream early. Whether it showed any of the text is not known."""
+    if answer.stage == "speaking":
+        return
+    if answer.performance.heard:
+        answer.stop(read=False)
+    else:
+        answer.discard()

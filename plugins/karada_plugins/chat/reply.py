@@ -7,6 +7,14 @@ from typing import Any, NoReturn
 from karada_host import KaradaError
 
 
+class CutShortNotice(str):
+    """The last chunk of a reply that is not whole. An interface may show `why` apart."""
+
+    @property
+    def why(self) -> str:
+        return self.strip()[1:-1]
+
+
 class Reply(AsyncGenerator[str]):
     """Not a generator function, since closing one that was never read would run none of its code.
 
@@ -18,6 +26,7 @@ class Reply(AsyncGenerator[str]):
         self._unread: list[str] = []
         self._ended = False
         self._error: KaradaError | None = None
+        self._notice: CutShortNotice | None = None
         self._news = asyncio.Event()
 
     def write(self, text: str) -> None:
@@ -30,6 +39,12 @@ class Reply(AsyncGenerator[str]):
             self._ended, self._error = True, error
             self._news.set()
 
+    def cut_short(self, why: str) -> None:
+        """End it with a notice. An error would make many interfaces throw the text away."""
+        if not self._ended:
+            self._notice = CutShortNotice(f"\n\n({why})")
+            self.end()
+
     async def asend(self, value: None) -> str:
         try:
             while not (self._unread or self._ended):
@@ -41,6 +56,9 @@ class Reply(AsyncGenerator[str]):
         if self._unread:
             text, self._unread = "".join(self._unread), []
             return text
+        if notice := self._notice:
+            self._notice = None
+            return notice
         error, self._error = self._error, None
         raise error or StopAsyncIteration
 
@@ -49,6 +67,7 @@ class Reply(AsyncGenerator[str]):
         raise error
 
     def _close(self) -> None:
-        self.end()
-        self._unread, self._error = [], None
-        self.on_close()
+        if not self._ended:
+            self.end()
+            self.on_close()
+        self._unread, self._error, self._notice = [], None, None

@@ -1,16 +1,23 @@
-"""The socket's interface, which the studio's panel uses. Only the sender gets the reply."""
+"""The socket's interface, which the studio's panel uses.
+
+A reply goes to its sender, and to the controllers that follow its conversation.
+"""
 
 import asyncio
 from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from karada_host import Context, KaradaError, Session, SocketMessage, wire
+from karada_plugins.chat.answer import Answer, Stage
+from karada_plugins.chat.queue import ChatQueue
+from karada_plugins.chat.reply import CutShortNotice
 from karada_plugins.chat.rest import Conversation
 from karada_plugins.chat.settings import Settings
-from karada_plugins.contracts import Chat
+from karada_plugins.contracts import Address, Chat
 
 
 class ChatMessage(BaseModel):
@@ -23,65 +30,173 @@ class ChatMessage(BaseModel):
 
 
 class ChatStop(BaseModel):
-    """Cancels the replies that this socket still waits for."""
+    """Stops the text and speech of this socket's replies."""
 
     type: Literal["chat_stop"] = "chat_stop"
+    conversation: Conversation | None = Field(None, description="Also stops all the replies in it")
+
+
+class ChatFollow(BaseModel):
+    """Asks for all that happens in one conversation, in place of any that was followed before."""
+
+    type: Literal["chat_follow"] = "chat_follow"
+    conversation: Conversation
 
 
 class ChatReply(BaseModel):
-    """More of a reply. The last has `done`, and `error` if the reply failed."""
+    """More of a reply. The sender's last has `done`, and `error` if the reply failed."""
 
     type: Literal["chat_reply"] = "chat_reply"
     id: str | None
     text: str = ""
     done: bool = False
     error: str | None = None
+    cut_short: str | None = Field(None, description="Why the reply is not whole")
+
+
+class ChatExchange(BaseModel):
+    """An exchange of the followed conversation has come to a new stage."""
+
+    type: Literal["chat_exchange"] = "chat_exchange"
+    conversation: str
+    id: str = Field(description="As in the history, and in the `chat_reply` that a follower gets")
+    sent_as: str | None = Field(description="The `id` of this socket's `chat` message")
+    stage: Stage
+    text: str
+    author: str | None
+    reply: str = Field(description="All of it so far")
+    cut_short: str | None
+    error: str | None
+
+
+class ChatForgotten(BaseModel):
+    """The followed conversation has been erased."""
+
+    type: Literal["chat_forgotten"] = "chat_forgotten"
+    conversation: str
+
+
+@dataclass
+class _Client:
+    session: Session
+    following: Address | None = None
+    relays: set[asyncio.Task[None]] = field(default_factory=set)
+    asked: dict[Answer, str | None] = field(default_factory=dict)
+    """Its answers that are not over, each with the id that it gave the message."""
 
 
 class Studio:
-    def __init__(self, ctx: Context[Settings]) -> None:
-        self._ctx = ctx
-        self._relays: dict[str, set[asyncio.Task[None]]] = {}
+    def __init__(self, ctx: Context[Settings], queue: ChatQueue) -> None:
+        self._ctx, self._queue = ctx, queue
+        self._clients: dict[str, _Client] = {}
+        queue.on_change, queue.on_forget = self._changed, self._forgotten
 
     def messages(self) -> list[SocketMessage]:
         return [
             SocketMessage(ChatMessage, self._ask),
-            SocketMessage(ChatStop, lambda session, _: self._stop(session)),
+            SocketMessage(ChatStop, self._stop),
+            SocketMessage(ChatFollow, self._follow),
             SocketMessage(ChatReply),
+            SocketMessage(ChatExchange),
+            SocketMessage(ChatForgotten),
         ]
+
+    def _client(self, session: Session) -> _Client:
+        if (client := self._clients.get(session.id)) is None:
+            client = self._clients[session.id] = _Client(session)
+            session.on_close(partial(self._leave, client))
+        return client
 
     def _ask(self, session: Session, message: ChatMessage) -> None:
         if session.closed:
             return
-        if session.id not in self._relays:
-            self._relays[session.id] = set()
-            session.on_close(partial(self._leave, session))
+        client, address = self._client(session), _address(session, message.conversation)
         reply = self._ctx.service(Chat).submit(
             message.text,
-            interface="studio",
-            conversation=message.conversation or session.id,
-            avatar=session.server.avatar,
+            interface=address.interface,
+            conversation=address.conversation,
+            avatar=address.avatar,
             speak=self._ctx.settings.speak,
         )
+        for answer in self._queue.answers(address):
+            if answer.reply is reply:
+                client.asked[answer] = message.id
         relay = self._ctx.spawn(partial(_relay, reply, session, message.id))
-        self._relays[session.id].add(relay)
-        relay.add_done_callback(self._relays[session.id].discard)
+        client.relays.add(relay)
+        relay.add_done_callback(client.relays.discard)
 
-    def _stop(self, session: Session) -> None:
-        # A task that is cancelled before its first step would never close its reply.
-        for relay in self._relays.get(session.id, ()):
-            asyncio.get_running_loop().call_soon(relay.cancel)
+    def _stop(self, session: Session, message: ChatStop) -> None:
+        client = self._client(session)
+        named = _address(session, message.conversation)
+        for answer in [*self._queue.answers(named), *client.asked]:
+            answer.stop(read=True)
+        _cancel_relays(client)
 
-    def _leave(self, session: Session) -> None:
-        self._stop(session)
-        del self._relays[session.id]
+    def _follow(self, session: Session, message: ChatFollow) -> None:
+        client = self._client(session)
+        client.following = _address(session, message.conversation)
+        for answer in self._queue.answers(client.following):
+            _send_stage(client, answer)
+
+    def _leave(self, client: _Client) -> None:
+        """A reply that is whole is still spoken to its end."""
+        del self._clients[client.session.id]
+        for answer in list(client.asked):
+            if answer.stage != "speaking":
+                answer.stop(read=True, keep_unanswered=client.following == answer.address)
+        _cancel_relays(client)
+
+    def _changed(self, answer: Answer, text: str | None) -> None:
+        for client in list(self._clients.values()):
+            if client.following == answer.address:
+                if text is None:
+                    _send_stage(client, answer)
+                elif answer not in client.asked:
+                    client.session.send(ChatReply(id=answer.id, text=text))
+            if answer.stage == "over":
+                client.asked.pop(answer, None)
+
+    def _forgotten(self, address: Address) -> None:
+        for client in list(self._clients.values()):
+            if client.following == address:
+                client.session.send(ChatForgotten(conversation=address.conversation))
+
+
+def _address(session: Session, conversation: str | None) -> Address:
+    return Address(session.server.avatar, "studio", conversation or session.id)
+
+
+def _send_stage(client: _Client, answer: Answer) -> None:
+    client.session.send(
+        ChatExchange(
+            conversation=answer.address.conversation,
+            id=answer.id,
+            sent_as=client.asked.get(answer),
+            stage=answer.stage,
+            text=answer.message,
+            author=answer.prompt.author,
+            reply=answer.written,
+            cut_short=answer.cut_short,
+            error=answer.error and str(answer.error),
+        )
+    )
+
+
+def _cancel_relays(client: _Client) -> None:
+    """This is what stops a `Chat` that another plugin offers."""
+    # A task that is cancelled before its first step would never close its reply.
+    for relay in client.relays:
+        asyncio.get_running_loop().call_soon(relay.cancel)
 
 
 async def _relay(reply: AsyncGenerator[str], session: Session, id_: str | None) -> None:
     last = ChatReply(id=id_, done=True)
     try:
         async for chunk in reply:
-            session.send(ChatReply(id=id_, text=chunk))
+            if isinstance(chunk, CutShortNotice):
+                last.cut_short = chunk.why
+            else:
+                session.send(ChatReply(id=id_, text=chunk))
     except KaradaError as error:
         last.error = str(error)
     finally:

@@ -7,14 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from karada_plugins.contracts.chat import (
+    Address,
     Chat,
     ChatControl,
+    ChatStore,
     CutShortError,
     Exchange,
     Prompt,
     Responder,
+    StoredExchange,
     Thinking,
 )
+from karada_plugins.contracts.cluster import ClusterRedis
 from karada_plugins.contracts.cues import Cue
 from karada_plugins.contracts.panel import Panel
 from karada_plugins.contracts.speech import (
@@ -33,8 +37,11 @@ if TYPE_CHECKING:
     from karada_plugins.kit.tags import TagParser, known_cues
 
 __all__ = [
+    "Address",
     "Chat",
     "ChatControl",
+    "ChatStore",
+    "ClusterRedis",
     "Cue",
     "CutShortError",
     "Exchange",
@@ -46,6 +53,7 @@ __all__ = [
     "Responder",
     "Speech",
     "SpeechControl",
+    "StoredExchange",
     "TagParser",
     "Thinking",
     "Tool",

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from karada_host import KaradaError, KaradaStateServer
 from karada_plugins.contracts.tools import Tool
@@ -24,7 +24,8 @@ class Chat(Protocol):
         """Queue a message now, and stream its reply, free of tags and reasoning.
 
         A refusal or a failure raises `KaradaError` from the stream, in words fit for the sender.
-        Closing the stream early cancels the reply.
+        A reply that was cut short ends with a line that says why. Closing the stream early
+        cancels the reply.
         """
 
 
@@ -32,7 +33,11 @@ class ChatControl(Protocol):
     """What the `chat` plugin offers beside `Chat`."""
 
     async def stop(self, *, interface: str, conversation: str, avatar: str | None = None) -> None:
-        """End a conversation's replies, text and speech. Its history keeps what was given."""
+        """End a conversation's replies, text and speech. Their streams end without an error.
+
+        The history keeps each message, with what was heard of a spoken reply, or what was
+        written of any other.
+        """
 
     def busy(self, avatar: str | None = None) -> bool:
         """Whether the avatar has a turn open, a message to answer or anything still to say."""
@@ -56,6 +61,60 @@ class Exchange:
     text: str
     author: str | None
     reply: str
+
+
+class Address(NamedTuple):
+    """Which conversation. Each avatar and each interface has its own."""
+
+    avatar: str
+    interface: str
+    conversation: str
+
+    @classmethod
+    def of(cls, avatar: str, interface: str, conversation: str) -> "Address":
+        """Where a message belongs. What is spoken to `listen` joins what is typed in `studio`."""
+        return cls(avatar, "studio" if interface == "listen" else interface, conversation)
+
+
+@dataclass(frozen=True)
+class StoredExchange:
+    """An exchange as a `ChatStore` keeps it. `text` is empty if the avatar spoke first."""
+
+    id: str
+    at: float
+    """Unix seconds. It orders a conversation, and stays the same when the reply is shortened."""
+    text: str
+    author: str | None
+    reply: str
+    """As the user saw or heard it."""
+    tagged_reply: str
+    """The same with its tags, for the model."""
+    cut_short: str | None = None
+    """Why the reply is not whole."""
+
+
+class ChatStore(Protocol):
+    """Where `chat` keeps its history. Any method may raise: the chat goes on, and saves later."""
+
+    async def save(self, address: Address, exchange: StoredExchange) -> None:
+        """Keep an exchange for good, in place of any with the same `id`."""
+
+    async def latest(
+        self, address: Address, chars: int, before: float | None = None
+    ) -> Sequence[StoredExchange]:
+        """The last exchanges, oldest first: the fewest that hold over `chars` characters, or all.
+
+        With `before`, only those whose `at` is earlier count.
+        """
+
+    async def conversations(self, avatar: str, interface: str, most: int) -> Sequence[str]:
+        """The names of up to `most` conversations, from the one that was active last."""
+
+    async def forget(self, address: Address) -> None:
+        """Erase a conversation."""
+
+    async def trim(self, conversations: int) -> None:
+        """Erase those that were quiet longest, until this many conversations are left."""
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,10 @@ class SentenceFilter:
                 passed += await self._read(part)
         return passed
 
+    async def pause(self) -> list[str | Cue]:
+        """No text will come for a while: give what is held, if it ends as a sentence does."""
+        return await self.finish() if self._stop else []
+
     async def finish(self) -> list[str | Cue]:
         """Give what is still held, as the last sentence."""
         text, cues = "".join(self._held), self._cues

@@ -2,14 +2,17 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from enum import Enum, auto
 from functools import partial
 
 from karada_host import Context, KaradaError, KaradaStateServer, Message, Phase, Turn
-from karada_plugins.contracts.speech import Speech, Utterance
+from karada_plugins.contracts.speech import Speech, TrackedUtterance, Utterance
+from karada_plugins.kit.filters import SentenceFilter
 from karada_plugins.kit.tags import Cue, TagParser, reading_speed
+
+__all__ = ["Performance"]
 
 
 class _Mark(Enum):
@@ -17,6 +20,7 @@ class _Mark(Enum):
 
     WHOLE = auto()
     FAILED = auto()
+    THINKING = auto()
     HEARD = auto()
     SPOKEN = auto()
 
@@ -25,7 +29,8 @@ class Performance:
     """One reply on the body, which thinks from now on. End it with `finish` or `fail`.
 
     No method waits or raises: the body follows in the background, so neither speech nor a body
-    that is out of reach holds up whoever reads the reply.
+    that is out of reach holds up whoever reads the reply. What is spoken passes every
+    `karada_filter_sentence` first.
     """
 
     def __init__(
@@ -45,21 +50,46 @@ class Performance:
             server.turn, interface, conversation, states=states, animate=animate
         )
         self._parser = TagParser(server)
-        self._begun = self._ended = False
+        self._filter = SentenceFilter(ctx) if self._speech else None
+        self._begun = self._ended = self._stopped = False
         self._script: asyncio.Queue[list[str | Cue] | _Mark] = asyncio.Queue()
         self._on_exit = ExitStack()
         self._utterance: Utterance | None = None
         self._silent = _SilentReading(ctx, server)
-        ctx.spawn(self._perform)
+        self._task = ctx.spawn(self._perform)
+
+    @property
+    def heard(self) -> str | None:
+        """The start of the text that has been played, or `None` if no speech can tell."""
+        if isinstance(self._utterance, TrackedUtterance):
+            return self._utterance.heard
+        return "" if self._speech else None
 
     def feed(self, text: str) -> list[str | Cue]:
-        """Take the next chunk, and give the text and cues that it completes."""
+        """Take the next chunk, and give the text and cues that it completes, unfiltered."""
         sendable = text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
-        return self._add(self._parser.feed(sendable))
+        return self.act(self._parser.feed(sendable))
 
     def flush(self) -> list[str | Cue]:
         """There are no more chunks: give what was held back in case it began a tag."""
-        return self._add(self._parser.finish())
+        return self.act(self._parser.finish())
+
+    def act(self, parts: Iterable[str | Cue]) -> list[str | Cue]:
+        """As `feed`, for a caller that parses the reply itself, and perhaps filters it."""
+        kept: list[str | Cue] = []
+        for part in parts:
+            if isinstance(part, str) and not self._begun:
+                # The blank lines after reasoning do not yet begin a reply. `Filtered` stays so.
+                part = type(part)(part.lstrip())
+                self._begun = bool(part)
+            kept += [part] if part else []
+        if kept:
+            self._tell(kept)
+        return kept
+
+    def thinking(self) -> None:
+        """Go back to thinking until more text comes, as while a tool runs."""
+        self._tell(_Mark.THINKING)
 
     def generating(self) -> None:
         """Show that work is under way which has no text, such as a tool call."""
@@ -76,16 +106,18 @@ class Performance:
         self._tell(_Mark.FAILED)
         self._ended = True
 
-    def _add(self, parts: list[str | Cue]) -> list[str | Cue]:
-        kept: list[str | Cue] = []
-        for part in parts:
-            if isinstance(part, str) and not self._begun:
-                part = part.lstrip()  # the blank lines after reasoning do not yet begin a reply
-                self._begun = bool(part)
-            kept += [part] if part else []
-        if kept:
-            self._tell(kept)
-        return kept
+    def stop(self) -> None:
+        """As `fail`, but at once, and also when the reply is whole and still being spoken."""
+        self._ended = self._stopped = True
+        self._speech = []
+        self._script.put_nowait(_Mark.FAILED)
+        self._silent.cancel()
+        if self._utterance:
+            self._utterance.cancel()
+
+    async def wait(self) -> None:
+        """Until its turn has ended."""
+        await asyncio.wait([self._task])
 
     def _tell(self, step: list[str | Cue] | _Mark) -> None:
         if not self._ended:
@@ -100,29 +132,39 @@ class Performance:
             self._ctx.log.warning("the avatar could not act out a reply: %s", error)
 
     async def _follow_script(self, turn: Turn) -> None:
-        whole = spoken = False
+        whole = thinking = speaking = spoken = False
         while not (whole and (spoken or self._utterance is None)):
-            match step := await self._script.get():
-                case list():
-                    if turn.phase == Phase.ACCEPTED:
-                        await turn.generating()
-                    for part in step:
-                        if self._animate or isinstance(part, str):
-                            self._reader().add(part)
+            step = await self._script.get()
+            match _Mark.FAILED if self._stopped else step:
+                case list(parts):
+                    thinking = False
+                    await (turn.speaking() if speaking else turn.generating())
+                    self._read(await self._filter.feed(parts) if self._filter else parts)
+                case _Mark.THINKING:
+                    thinking = True
+                    await turn.advance(Phase.ACCEPTED)
                 case _Mark.HEARD if not spoken:
-                    await turn.speaking()
+                    speaking = True
+                    if not thinking:
+                        await turn.speaking()
                 case _Mark.SPOKEN:
-                    spoken = True
-                    if not whole:  # it was interrupted, and the text still comes
+                    speaking, spoken = False, True
+                    if not (whole or thinking):  # it was interrupted, and the text still comes
                         await turn.generating()
                 case _Mark.WHOLE:
                     whole = True
+                    self._read(await self._filter.finish() if self._filter else [])
                     if self._utterance:
                         self._utterance.end()
                 case _Mark.FAILED:
                     self._silent.cancel()
                     return await turn.advance(Phase.FAILED)
         return None
+
+    def _read(self, parts: list[str | Cue]) -> None:
+        for part in parts:
+            if not self._stopped and (self._animate or isinstance(part, str)):
+                self._reader().add(part)
 
     def _reader(self) -> "Utterance | _SilentReading":
         """Speech is begun with the first words, or a slow thinker would hold up all who follow."""
@@ -139,12 +181,15 @@ class Performance:
                 self._script.put_nowait(_Mark.HEARD)
 
         async def await_end() -> None:
+            if isinstance(utterance, TrackedUtterance) and await utterance.wait_started():
+                self._script.put_nowait(_Mark.HEARD)
             await utterance.wait()
             self._script.put_nowait(_Mark.SPOKEN)
 
         self._utterance = utterance
         self._on_exit.callback(utterance.cancel)
-        self._on_exit.callback(self._server.listen(hear))
+        if not isinstance(utterance, TrackedUtterance):  # then any sound may be its own
+            self._on_exit.callback(self._server.listen(hear))
         self._on_exit.callback(self._ctx.spawn(await_end).cancel)
 
 

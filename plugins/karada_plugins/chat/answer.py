@@ -1,0 +1,207 @@
+"""One accepted message, from the wait for its turn until its reply has been spoken."""
+
+import secrets
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from karada_host import Context, KaradaError
+from karada_plugins.chat import prompting
+from karada_plugins.chat.history import History
+from karada_plugins.chat.reply import Reply
+from karada_plugins.chat.settings import Settings
+from karada_plugins.contracts import (
+    Address,
+    Cue,
+    CutShortError,
+    Exchange,
+    Prompt,
+    Responder,
+    StoredExchange,
+    Thinking,
+)
+from karada_plugins.kit.filters import SentenceFilter
+from karada_plugins.kit.performance import Performance
+from karada_plugins.kit.tags import TagParser
+
+LONGEST_REPLY = 200_000
+"""In characters. Only a model that is stuck in a loop comes near it."""
+
+STOPPED = "Stopped."
+RESTARTED = "The reply was cut short, because Karada stopped."
+WITHHELD = "Some of the reply was withheld, because a filter failed."
+
+Stage = Literal["waiting", "writing", "speaking", "over"]
+"""`speaking` is from when the text is whole until the body has done with it."""
+
+
+class Answer:
+    """`on_change` is called with any new text of the reply, or with `None` at a new stage."""
+
+    def __init__(
+        self,
+        ctx: Context[Settings],
+        history: History,
+        prompt: Prompt,
+        performance: Performance,
+        on_change: Callable[["Answer", str | None], None],
+        *,
+        unasked: bool,
+    ) -> None:
+        self.id = secrets.token_hex(8)
+        self.address = Address.of(prompt.server.avatar, prompt.interface, prompt.conversation)
+        self.prompt, self.performance = prompt, performance
+        self.reply = Reply()
+        self.stage: Stage = "waiting"
+        self.cut_short: str | None = None
+        self.error: KaradaError | None = None
+        self._ctx, self._history, self._on_change = ctx, history, on_change
+        self._unasked = unasked
+        self._checked = unasked or not ctx.hooks.karada_filter_message.implementations
+        self._parts: list[str | Cue] = []
+        self._kept_at: float | None = None
+
+    @property
+    def message(self) -> str:
+        """What the user said. Only the model reads the prompt of a reply that nobody asked for."""
+        return "" if self._unasked else self.prompt.text
+
+    @property
+    def written(self) -> str:
+        return "".join(part for part in self._parts if isinstance(part, str))
+
+    async def generate(self, responder: Responder) -> None:
+        """Write the reply, and return once it is whole and in the history."""
+        ctx = self._ctx
+        self.prompt = replace(self.prompt, history=await self._history.for_prompt(self.address))
+        if not self._checked:
+            self.prompt = await prompting.filter_message(ctx, self.prompt)
+            self._checked = True
+        self.prompt = await prompting.add_context_and_tools(ctx, self.prompt)
+        self._enter("writing")
+        async with aclosing(responder.respond(self.prompt)) as chunks:
+            await self._write(chunks)
+        self.performance.finish()
+        self._keep()
+        self._enter("speaking")
+        await self._history.saved()
+        self._end_stream()
+
+    def finish(self) -> None:
+        """All that was to be spoken has been."""
+        if self.stage != "over":
+            self._conclude()
+
+    def fail(self, error: KaradaError) -> None:
+        """A reply that failed is not kept: the sender is told to try again."""
+        if self.stage != "over":
+            self.error = error
+            self.performance.fail()
+            self.reply.end(error)
+            self._enter("over")
+
+    def stop(self, *, read: bool, keep_unanswered: bool = True, why: str = STOPPED) -> None:
+        """End it now. The history keeps what was heard, or all the text if it was `read`."""
+        if self.stage == "over":
+            return
+        whole, written = self.stage == "speaking", self.written
+        heard = None if read else self.performance.heard
+        self.performance.stop()
+        if heard is not None and len(heard.rstrip()) < len(written.rstrip()):
+            self._parts, whole = _first_chars(self._parts, len(heard)), False
+        self._end_stream()
+        if not whole:
+            self.cut_short = why
+        # A message that the filters have not seen yet must not reach the model as history.
+        if self._checked and (self.written or (keep_unanswered and self.message) or self._kept_at):
+            self._keep()
+        self._conclude()
+
+    def discard(self) -> None:
+        """End it now, and add nothing to the history."""
+        if self.stage != "over":
+            self.performance.stop()
+            self.reply.end()
+            self._enter("over")
+
+    async def _write(self, chunks: AsyncGenerator[str]) -> None:
+        tags, filters = TagParser(self.prompt.server), SentenceFilter(self._ctx)
+        length, answered = 0, False
+
+        async def take(parts: list[str | Cue]) -> None:
+            nonlocal answered
+            answered = answered or any(str(part).strip() for part in parts)
+            self._pass_on(await filters.feed(parts))
+
+        try:
+            while (chunk := await self._next(chunks)) is not None:
+                if (length := length + len(chunk)) > LONGEST_REPLY:
+                    raise KaradaError("The reply would not end, so it was cut off.", 502)
+                await take(tags.feed(prompting.sendable(chunk)))
+                if isinstance(chunk, Thinking):
+                    self._pass_on(await filters.pause())
+                    self.performance.thinking()
+        except CutShortError as error:
+            self.cut_short = str(error)
+        await take(tags.finish())
+        self._pass_on(await filters.finish())
+        if filters.failed:
+            self.cut_short = WITHHELD
+        if not answered or (filters.failed and not self.written):
+            raise KaradaError(self.cut_short or "The model gave no answer. Try again.", 502)
+
+    async def _next(self, chunks: AsyncGenerator[str]) -> str | None:
+        async with self._ctx.clock.timeout(self._ctx.settings.silence_s):
+            return await anext(chunks, None)
+
+    def _pass_on(self, parts: list[str | Cue]) -> None:
+        parts = self.performance.act(parts)
+        self._parts += parts
+        if text := "".join(part for part in parts if isinstance(part, str)):
+            self.reply.write(text)
+            self._on_change(self, text)
+
+    def _end_stream(self) -> None:
+        if self.cut_short:
+            self.reply.cut_short(self.cut_short)
+        self.reply.end()
+
+    def _exchange(self) -> Exchange:
+        return Exchange(self.message, self.prompt.author, "".join(map(str, self._parts)).strip())
+
+    def _keep(self) -> None:
+        self._kept_at = self._kept_at or self._history.next_time()
+        stored = StoredExchange(
+            id=self.id,
+            at=self._kept_at,
+            text=self.message,
+            author=self.prompt.author,
+            reply=self.written.strip(),
+            tagged_reply=self._exchange().reply,
+            cut_short=self.cut_short,
+        )
+        self._history.save(self.address, stored)
+
+    def _conclude(self) -> None:
+        self._enter("over")
+        observe = self._ctx.hooks.karada_on_exchange
+        if self._kept_at and observe.implementations:
+            self._ctx.spawn(partial(observe, prompt=self.prompt, exchange=self._exchange()))
+
+    def _enter(self, stage: Stage) -> None:
+        if self.stage != "over":
+            self.stage = stage
+            self._on_change(self, None)
+
+
+def _first_chars(parts: list[str | Cue], count: int) -> list[str | Cue]:
+    """The first characters of the text, with the cues among them."""
+    kept: list[str | Cue] = []
+    for part in parts:
+        if count <= 0:
+            break
+        kept.append(part[:count] if isinstance(part, str) else part)
+        count -= len(part) if isinstance(part, str) else 0
+    return kept

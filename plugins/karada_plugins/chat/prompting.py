@@ -1,0 +1,53 @@
+"""The hooks that shape a prompt before the responder gets it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from karada_host import Context, KaradaError
+from karada_plugins.chat.settings import Settings
+from karada_plugins.contracts import Prompt, Tool
+
+_INTERFACE_BY_OTHER_NAME = {"socket": "studio", "rest": "api"}
+
+
+def sendable(text: str) -> str:
+    """Half of a surrogate pair, which JSON can carry, could not be sent on."""
+    return text.encode(errors="replace").decode()
+
+
+async def filter_message(ctx: Context[Settings], prompt: Prompt) -> Prompt:
+    """Each filter gets what the last one left. One that fails refuses the message."""
+    for each in ctx.hooks.karada_filter_message.implementations:
+        try:
+            text = await each(prompt=prompt)
+            if not isinstance(text, str | None):
+                raise TypeError(f"it returned {type(text).__name__}, not text or None")
+        except KaradaError:
+            raise
+        except (Exception, SystemExit) as error:
+            ctx.log.error("plugin %s: karada_filter_message failed: %r", each.plugin, error)
+            raise KaradaError("The message could not be checked. Try again.", 502) from None
+        if text is not None:
+            if not text.strip():
+                raise KaradaError("The message was refused by a filter.")
+            prompt = replace(prompt, text=sendable(text.strip()))
+    return prompt
+
+
+async def add_context_and_tools(ctx: Context[Settings], prompt: Prompt) -> Prompt:
+    context: list[str] = []
+    tools: list[Tool | Callable[..., object]] = []
+    for text in await ctx.hooks.karada_prompt_context(prompt=prompt):
+        if not isinstance(text, str):
+            ctx.log.error("a karada_prompt_context returned %s, not text", type(text).__name__)
+        elif text.strip():
+            context.append(sendable(text))
+    if _may_use_tools(ctx.settings, prompt.interface):
+        for offered in await ctx.hooks.karada_tools(prompt=prompt):
+            tools += offered if isinstance(offered, Sequence) else [offered]
+    return replace(prompt, context=tuple(context), tools=tuple(tools))
+
+
+def _may_use_tools(settings: Settings, interface: str) -> bool:
+    names = (name.casefold() for name in settings.tool_interfaces)
+    return interface.casefold() in (_INTERFACE_BY_OTHER_NAME.get(name, name) for name in names)
