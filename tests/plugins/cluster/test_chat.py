@@ -16,8 +16,8 @@ def model():
 
 @pytest.fixture
 def chatting(node, model, monkeypatch):
-    monkeypatch.setattr("karada_plugins.chat.sharing.PATIENCE_S", 60)
-    return lambda **config: node("chat", given={"model": model}, **config)
+    monkeypatch.setattr("karada_plugins.chat.history.PATIENCE_S", 60)
+    return lambda **config: node("chat", "memory", given={"model": model}, **config)
 
 
 @pytest.fixture
@@ -61,22 +61,17 @@ async def test_messages_that_cross_are_both_kept_in_one_order(chatting, ask, mod
     assert second == [*first, "c"]
 
 
-async def test_history_outlasts_a_restart_of_each_node_in_turn(chatting, ask):
+async def test_history_outlasts_a_restart_of_every_node(chatting, ask, tmp_path):
     config = {"avatars": {"mika": {}, "rei": {}}}
     old = [await chatting(**config) for _ in range(2)]
     await ask(old[0], "to mika")
     await ask(old[1], "to rei", "?avatar=rei", conversation="other")
-    heard = []
-    old[0].avatars["rei"].listen(lambda message: heard.append(message.payload))
-    await recovered(old[0].server)
-    heard.clear()
-    new = await chatting(**config)
-    await until(lambda: "to rei" in str(heard))
     for host in old:
         await host.__aexit__()
+    new = await chatting(**config)
     assert await ask(new, "again") == ["to mika"]
     assert await ask(new, "again", "?avatar=rei", conversation="other") == ["to rei"]
-    assert str(heard).count("re: to rei") == 1, "one node sends it, not each"
+    assert not list(tmp_path.rglob("*.sqlite3"))
 
 
 async def test_chat_goes_on_without_redis_and_is_shared_with_the_next_reply(chatting, ask, redis):
@@ -93,7 +88,8 @@ async def test_chat_goes_on_without_redis_and_is_shared_with_the_next_reply(chat
 
 
 async def test_a_reply_does_not_wait_for_a_redis_that_hangs(node, model, ask):
-    host = await node("chat", "speech", given={"model": model}, cluster={"lease_s": 6})
+    host = await node("chat", "memory", "speech", given={"model": model}, cluster={"lease_s": 60})
     host.cable.hold()
     assert await ask(host, "one", speak=True) == []
-    assert host._link._asks.waiting()
+    host.cable.let_go()
+    assert await ask(host, "two") == ["one"]

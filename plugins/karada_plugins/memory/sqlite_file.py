@@ -1,0 +1,133 @@
+"""The SQLite file: one connection on a thread of its own, and what to do when it is damaged."""
+
+import asyncio
+import itertools
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from karada_host import Context, KaradaError
+
+T = TypeVar("T")
+
+NAME = "history.sqlite3"
+VERSION = 1
+
+_SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS conversations (
+        id INTEGER PRIMARY KEY,
+        avatar TEXT NOT NULL,
+        interface TEXT NOT NULL,
+        name TEXT NOT NULL,
+        active_at REAL NOT NULL,
+        UNIQUE (avatar, interface, name)
+    );
+    CREATE INDEX IF NOT EXISTS conversations_by_time ON conversations (active_at);
+    CREATE TABLE IF NOT EXISTS exchanges (
+        conversation INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        id TEXT NOT NULL,
+        at REAL NOT NULL,
+        text TEXT NOT NULL,
+        author TEXT,
+        reply TEXT NOT NULL,
+        tagged_reply TEXT,  -- NULL if it is the same as the reply
+        cut_short TEXT,
+        UNIQUE (conversation, number),
+        UNIQUE (conversation, id)
+    );
+    CREATE INDEX IF NOT EXISTS exchanges_in_order ON exchanges (conversation, at);
+    CREATE INDEX IF NOT EXISTS exchanges_by_time ON exchanges (at);
+    CREATE TABLE IF NOT EXISTS terms (
+        conversation INTEGER NOT NULL,
+        key INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        PRIMARY KEY (conversation, key, number)
+    ) WITHOUT ROWID;
+    PRAGMA user_version = {VERSION};
+    COMMIT;
+"""
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class SqliteFile:
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._path = ctx.config.server.data_dir / "plugins" / ctx.name / NAME
+        self._thread = ThreadPoolExecutor(1, "karada-memory")
+        self._connection: sqlite3.Connection | None = None
+
+    async def run(
+        self, work: Callable[[sqlite3.Connection], T], *, create: bool = False
+    ) -> T | None:
+        """`work(connection)`, or `None` if there is no file yet and it is not to `create` one."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._thread, self._run, work, create)
+
+    async def close(self) -> None:
+        closing = self._thread.submit(self._disconnect)
+        self._thread.shutdown(wait=False)
+        await asyncio.shield(asyncio.wrap_future(closing))
+
+    def _run(self, work: Callable[[sqlite3.Connection], T], create: bool) -> T | None:
+        try:
+            return self._attempt(work, create)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+                raise
+            self._disconnect()
+            kept = _set_aside(self._path)
+            self._ctx.log.error("the chat history is damaged (%s). It is kept as %s", error, kept)
+            return self._attempt(work, create)
+
+    def _attempt(self, work: Callable[[sqlite3.Connection], T], create: bool) -> T | None:
+        if self._connection is None:
+            if not self._path.exists():
+                if not create:
+                    return None
+                self._create()
+            self._connection = self._connect()
+        with self._connection:
+            return work(self._connection)
+
+    def _create(self) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._path.touch(0o600)
+        self._ctx.log.info(
+            'chats are stored in %s. To store none, add "memory" to plugins.disable', self._path
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._path, isolation_level=None)
+        try:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if version not in (0, VERSION):
+                raise KaradaError(f"{NAME} is from a newer Karada (format {version}): upgrade")
+            # A commit outlasts the process at once, and a power cut after the next checkpoint.
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA secure_delete = ON")
+            if version == 0:
+                connection.executescript(_SCHEMA)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _disconnect(self) -> None:
+        if connection := self._connection:
+            self._connection = None
+            connection.close()
+
+
+def _set_aside(path: Path) -> Path:
+    """Rename the database and its log, to a name that no file has."""
+    names = (path.with_stem(f"{path.stem}.damaged-{number}") for number in itertools.count(1))
+    kept = next(name for name in names if not name.exists())
+    for ending in ("-wal", "-shm", ""):
+        if (part := Path(f"{path}{ending}")).exists():
+            part.rename(f"{kept}{ending}")
+    return kept
