@@ -85,7 +85,8 @@ def say(text: tuple[str, ...], wait: bool, **server: Any) -> None:
         words = decode(sys.stdin.buffer.read()) if text == ("-",) else " ".join(text)
     except FileError:
         raise KaradaError("the standard input is not UTF-8 text") from None
-    body, timeout = {"text": words, "wait": wait}, None if wait else TIMEOUT_S
+    body = {"text": words, "wait": wait, "priority": priority, "literal": literal}
+    timeout = None if wait else TIMEOUT_S
     said = _request("POST", "/api/karada/say", body, "status", **server, timeout=timeout)
     if said["status"] != "ok":
         raise KaradaError(f"the speech was {said['status']}")

@@ -43,6 +43,10 @@ def audio_file(*parts, rate=RATE, kind="WAV", subtype=None, **options):
     return file.getvalue()
 
 
+def pcm_of(*parts):
+    return np.rint(np.concatenate(parts) * 32767).astype("<i2").tobytes()
+
+
 def mouth_at(lipsync, seconds):
     """The viseme and weight that a timeline holds then."""
     return next(tuple(key[1:]) for key in reversed(lipsync["visemes"]) if key[0] <= seconds)

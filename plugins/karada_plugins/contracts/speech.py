@@ -1,6 +1,6 @@
 """Speech: the service that says things, and the voices that it says them with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
@@ -56,13 +56,17 @@ class SpeechControl(Protocol):
     def announce(
         self, server: KaradaStateServer, text: str, *, priority: int = 0, literal: bool = False
     ) -> Utterance:
-        """As `Speech.say`. A higher `priority` cuts in at the end of a sentence.
+        """As `Speech.say`. A higher `priority` (-1000 to 1000) cuts in at the end of a sentence.
 
         A `literal` text is read as it stands: it has no tags and no Markdown.
         """
 
     async def pause(self, server: KaradaStateServer) -> None:
-        """Fall silent on every screen, and keep the place."""
+        """Fall silent on every screen, and keep the place.
+
+        Speech that is queued later waits too. A pause lasts until `resume` or `interrupt`, and at
+        most five minutes, in case whoever asked for it is gone.
+        """
 
     async def resume(self, server: KaradaStateServer) -> None:
         """Go on from where it paused."""
@@ -105,3 +109,23 @@ class Voice(Protocol):
 
         An interruption cancels the call. Raise `KaradaError` to say why it cannot be done.
         """
+
+
+@runtime_checkable
+class StreamingVoice(Voice, Protocol):
+    """A voice whose sound can start before all of it is made. Offer it as a `Voice`."""
+
+    def stream(self, text: str, variant: str | None) -> AsyncGenerator[bytes, None]:
+        """The audio file that `speak` would give, in pieces as they are made.
+
+        A 16-bit mono WAV plays as it arrives, and its header need not know its size. Any other
+        kind plays once it is whole.
+        """
+
+
+@runtime_checkable
+class SingleLanguageVoice(Voice, Protocol):
+    """A voice that reads one language. Text in another script is not given to it."""
+
+    def language(self, variant: str | None) -> str | None:
+        """Its language's code, such as `en` or `pt_BR`, or `None` if that is not known."""

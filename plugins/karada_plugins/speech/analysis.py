@@ -14,6 +14,7 @@ from karada_plugins.speech.lipsync.steps import to_timeline
 from karada_plugins.speech.sentences import Sentence
 from karada_plugins.speech.spoken_sentence import SpokenSentence
 
+INAUDIBLE_DB = -45
 DIGIT_LETTERS = 4
 """A digit takes as long to say as about this many letters."""
 
@@ -25,27 +26,31 @@ def analyse(recording: Recording, sentence: Sentence, max_s: float) -> tuple[Spo
         shapes = from_phonemes(recording.phonemes, len(level))
     else:
         shapes = from_sound(sound.samples, sound.rate, level)
-    cues = tuple(
-        (min(sound.duration_s, _time_of(index, sentence.text, recording.words, level)), cue)
-        for index, cue in sentence.cues
+    times = [min(sound.duration_s, at) for at in _times(sentence.text, recording.words, level)]
+    line = SpokenSentence(
+        sound.duration_s,
+        to_timeline(shapes, level, sound.duration_s),
+        sentence.text or None,
+        tuple((times[index], cue) for index, cue in sentence.cues),
+        sentence=sentence,
+        times=times,
+        quiet_s=float(np.argmax(level > INAUDIBLE_DB)) * STEP_S,
     )
-    lipsync = to_timeline(shapes, level, sound.duration_s)
-    return SpokenSentence(sound.duration_s, lipsync, sentence.text or None, cues), sound
+    return line, sound
 
 
-def _time_of(index: int, text: str, words: Mapping[int, float], level: Floats) -> float:
-    """When the word at `index` is said. Between known words, letters share the time that sounds."""
-    if index in words or index == 0:
-        return words.get(index, 0.0)
+def _times(text: str, words: Mapping[int, float], level: Floats) -> list[float]:
+    """When each index of the text is reached. Between known words, letters share the sound."""
     sounding = np.cumsum(np.r_[0, (level > PAUSE_DB) + 1e-6])
-    times = np.arange(len(sounding)) * STEP_S
+    steps = np.arange(len(sounding)) * STEP_S
     letters = np.cumsum([0, *map(_letters, text)])
-    known = sorted({0: 0.0, **words, len(text): times[-1]}.items())
+    known = sorted({0: 0.0, **words, len(text): steps[-1]}.items())
     places = [letters[min(at, len(text))] for at, _ in known]
-    sounded = np.interp([seconds for _, seconds in known], times, sounding)
+    sounded = np.interp([seconds for _, seconds in known], steps, sounding)
     # A tag after a comma belongs to the end of the pause, and the last one to the sound's end.
-    nudge = 0.5 if letters[index] < letters[-1] else -0.5
-    return float(np.interp(np.interp(letters[index], places, sounded) + nudge, sounding, times))
+    nudge = np.where(letters < letters[-1], 0.5, -0.5)
+    estimates = np.interp(np.interp(letters, places, sounded) + nudge, sounding, steps).tolist()
+    return [words.get(index, at if index else 0.0) for index, at in enumerate(estimates)]
 
 
 def _letters(character: str) -> int:

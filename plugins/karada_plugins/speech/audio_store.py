@@ -5,11 +5,13 @@ import re
 import secrets
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from karada_host import Context, KaradaError
 from karada_plugins.speech.settings import Settings
+from karada_plugins.speech.spoken_sentence import SpokenSentence
 
 ROUTE = "/api/karada/audio"
 TYPES = {"wav": "audio/wav", "mp3": "audio/mpeg", "flac": "audio/flac"}
@@ -17,6 +19,7 @@ KEEP_S = 60.0
 """After its end, for viewers on slow lines."""
 ABANDONED_S = 86_400.0
 """A file this old was left by a crash, and not by another node that is yet to play it."""
+SHARING_VIOLATION = 32
 
 _NAME = re.compile(rf"[0-9a-f]{{32}}\.(?:{'|'.join(TYPES)})")
 
@@ -26,6 +29,9 @@ class AudioStore:
         self._ctx = ctx
         self._own: dict[str, Path] = {}
         self._sizes: dict[str, int] = {}
+        self._total = 0
+        self._in_use: set[Path] = set()
+        """Windows removes no file that is being downloaded, so it is tried again with the next."""
         self._counting = threading.Lock()
 
     def keep(self, audio: bytes, suffix: str) -> str:
@@ -43,12 +49,26 @@ class AudioStore:
                 self._remove(name)
         raise KaradaError(cause, 507)
 
-    def release(self, name: str | None, in_s: float = 0) -> None:
-        """It will have been played in so many seconds, or never will be."""
+    async def keep_in_thread(self, work: Callable[[], SpokenSentence]) -> SpokenSentence:
+        """Run `work`, which keeps a line's file. If the caller is cancelled, that is released."""
+
+        def discard(done: asyncio.Future[SpokenSentence]) -> None:
+            if not done.cancelled() and not done.exception():
+                self.release(done.result().file)
+
+        working = asyncio.get_running_loop().run_in_executor(None, work)
+        try:
+            return await asyncio.shield(working)
+        except asyncio.CancelledError:
+            working.add_done_callback(discard)
+            raise
+
+    def release(self, name: str | None) -> None:
+        """It has been played, or never will be."""
         if name:
             loop = asyncio.get_running_loop()
             self._ctx.clock.call_later(
-                in_s + KEEP_S, lambda: loop.run_in_executor(None, self._remove, name)
+                KEEP_S, lambda: loop.run_in_executor(None, self._remove, name)
             )
 
     def url(self, name: str) -> str:
@@ -84,14 +104,21 @@ class AudioStore:
 
     def _reserve(self, name: str, size: int) -> None:
         with self._counting:
-            if sum(self._sizes.values()) + size > (limit := self._ctx.settings.total_bytes):
+            if self._total + size > (limit := self._ctx.settings.total_bytes):
                 cause = f"audio may take {limit} bytes in all (plugins.speech.total_bytes)"
                 raise KaradaError(f"{cause}, and is kept for a minute after it plays", 413)
             self._sizes[name] = size
+            self._total += size
 
     def _remove(self, name: str) -> None:
         with self._counting:
-            self._sizes.pop(name, None)
+            self._total -= self._sizes.pop(name, 0)
         if file := self._own.pop(name, None):
-            with suppress(OSError):
+            self._in_use.add(file)
+        for file in list(self._in_use):
+            self._in_use.discard(file)
+            try:
                 file.unlink()
+            except OSError as error:
+                if getattr(error, "winerror", None) == SHARING_VIOLATION:
+                    self._in_use.add(file)

@@ -6,10 +6,14 @@ from pydantic import BaseModel
 
 
 class TtsPreload(BaseModel):
-    """This audio is about to be played: fetch it now."""
+    """This audio is about to be played: fetch it now.
+
+    For a short piece of a stream, `audio` is the file itself, in base64.
+    """
 
     type: Literal["tts-preload"] = "tts-preload"
     url: str
+    audio: str | None = None
 
 
 class TtsError(BaseModel):

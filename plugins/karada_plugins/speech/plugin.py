@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from types import ModuleType
 
 from quart import Blueprint
 
 from karada_host import Context, SocketMessage, hookimpl
-from karada_plugins.contracts import Speech
+from karada_plugins.contracts import Speech, SpeechControl, hookspecs
 from karada_plugins.speech.messages import TtsError, TtsPreload
 from karada_plugins.speech.routes import speech_routes
 from karada_plugins.speech.service import SpeechService
@@ -23,9 +24,13 @@ class SpeechPlugin:
         return Settings
 
     @hookimpl
+    def karada_hookspecs(self) -> ModuleType:
+        return hookspecs
+
+    @hookimpl
     def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:
         self._service = SpeechService(ctx)
-        return {Speech: self._service}
+        return {Speech: self._service, SpeechControl: self._service}
 
     @hookimpl
     def karada_routes(self) -> Blueprint:
@@ -38,6 +43,7 @@ class SpeechPlugin:
     @hookimpl
     async def karada_lifespan(self, ctx: Context[Settings]) -> AsyncIterator[None]:
         self._service.synthesizer.check_voice()
+        self._service.start()
         ctx.spawn(self._service.synthesizer.warm_up)
         ctx.spawn(lambda: asyncio.to_thread(self._service.audio_store.sweep))
         try:

@@ -1,56 +1,63 @@
-"""What of a sentence is read out: not its Markdown, URLs, emoji or stage directions."""
+"""What of a sentence is read out: not its Markdown, URLs, emoji or stage directions.
+
+Every pattern here takes time in proportion to the text: its repeats are bounded or possessive.
+"""
 
 import html
 import re
-import unicodedata
+
+from karada_plugins.speech.stage_directions import is_stage_direction
 
 MARK = "\ufdd0"
 """Stands in the text for a cue. Unicode keeps this code point for a program's own use."""
 
-LINK = r"!?\[(?P<label>[^\[\]\n]{0,200})\]\((?:[^()\n]|\([^()\n]*\)){0,2000}\)"
-STARRED = r"(?<![*\\0-9A-Za-z])\*(?![\s*])(?P<aside>[^*\n]{1,200})(?<!\s)\*(?!\*)"
+LINK = r"!?\[(?P<label>[^\[\]\n]{0,200}+)\]\((?:[^()\n]{1,500}+|\([^()\n]{0,200}+\)){0,8}+\)"
+STARRED = r"(?<![*\\0-9A-Za-z])\*(?![\s*])(?P<aside>[^*\n]{1,200}+)(?<!\s)\*(?!\*)"
+NEARBY = 40
+"""How many characters on each side of starred words tell whether they are a stage direction."""
 
 _UNREAD = re.compile(
     r"""
       <?\b(?:https?://|www\.)[^\s\ufdd0\u3000-\u303f\uff00-\uffef]*(?<![.,;:!?)"'*])
-    | </?(?:a|b|i|u|p|br|em|strong|code|sub|sup|span|div|ul|ol|li)(?:\ [^<>]*)?/?>
+    | </?(?:a|b|i|u|p|br|em|strong|code|sub|sup|span|div|ul|ol|li)(?:\ [^<>]*+)?/?>
     | \[\^?\d{1,3}\]
-    | (?<!\S):[a-z][a-z0-9_+-]+:(?!\w)
+    | (?<!\S):[a-z][a-z0-9_+-]++:(?!\w)
     | [\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u231a-\u23ff\u25a0-\u25ff]
       [\ufe0f\u200d\U000e0020-\U000e007f]*
     | [^\s\d]\ufe0f
     """,
     re.VERBOSE,
 )
-_LINE_START = re.compile(rf"^({MARK}*)(?:\s*(?:#{{1,6}}\s|>|[-+*•]\s(?:\[[ xX]\]\s)?))+")
+_LINE_START = re.compile(rf"^({MARK}*+)(?:\s*+(?:#{{1,6}}\s|>|[-+*•]\s(?:\[[ xX]\]\s)?))+")
 _EMPHASIS = re.compile(
     r"\\(?=[^\w\s])|`+|~~|\*{2,}|(?<![\d ])\*|\*(?![\d ])|(?<![^\W_])_+|_+(?![^\W_])"
 )
 _INVISIBLE = re.compile("[\ufe0e\ufe0f\u20e3\ufeff]")
-_ACTED = re.compile(
-    r"(?!(?:always|as|does|his|is|its|has|ours|perhaps|this|us|was|yes|yours)\b)"
-    r"(?:[a-z]+[^\Wsu]s|blush|cough|gasp|giggle|grin|laugh|nod|shrug|sigh|smile|wave|wink|yawn)\b",
-    re.IGNORECASE,
-)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_ENTITY = re.compile(r"&#?\w{1,32}+;")
 
 
-def readable(markdown: str) -> str:
+def readable(markdown: str, speak_actions: bool = False) -> str:
     """The plain words of one sentence, with every `MARK` kept in its place."""
     text = _LINE_START.sub(r"\1", markdown.strip())
     text = re.sub(LINK, _label, text)
     text = _UNREAD.sub(_marks, text)
-    text = re.sub(STARRED, _unless_acted, text)
+    text = re.sub(STARRED, r"\g<aside>" if speak_actions else _unless_acted, text)
     text = _INVISIBLE.sub("", _EMPHASIS.sub("", text))
     if text.startswith("|"):
-        text = re.sub(r"\s*\|\s*", ", ", text.strip("| "))
-    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
-    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
-    text = re.sub(rf"^([\s{MARK}]*)[,;:]\s", r"\1", text)
-    return re.sub(r"\s+(?=[,.!?](?:\s|$))", "", " ".join(text.split()))
+        text = ", ".join(cell.strip() for cell in text.strip("| ").split("|"))
+    text = on_one_line(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+    text = re.sub(rf"^([ {MARK}]*+)[,;:] ", r"\1", text).strip()
+    return re.sub(r" (?=[,.!?](?: |$))", "", text)
+
+
+def on_one_line(text: str) -> str:
+    """The text with single spaces for its line breaks and control characters."""
+    return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def pronounceable(text: str) -> bool:
-    return any(character.isalnum() for character in text)
+    return any(map(str.isalnum, text))
 
 
 def _marks(unread: re.Match[str]) -> str:
@@ -63,8 +70,7 @@ def _label(link: re.Match[str]) -> str:
 
 
 def _unless_acted(starred: re.Match[str]) -> str:
-    """`*waves*` is acted. In `I do *not* agree` the sentence needs the word."""
-    before = starred.string[: starred.start()].rstrip(f" {MARK}")[-1:]
-    after = starred.string[starred.end() :].lstrip(f" {MARK}")[:1]
-    within = after.islower() or (before.isalnum() and after in tuple(".,;:!?"))
-    return starred["aside"] if within and not _ACTED.match(starred["aside"]) else _marks(starred)
+    text, (start, end) = starred.string, starred.span()
+    around = text[max(0, start - NEARBY) : start], starred["aside"], text[end : end + NEARBY]
+    acted = is_stage_direction(*(each.replace(MARK, "").strip() for each in around))
+    return _marks(starred) if acted else starred["aside"]

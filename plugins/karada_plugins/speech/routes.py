@@ -8,16 +8,19 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from quart import Blueprint, Response
 
-from karada_host import Form, KaradaError, KaradaStateServer, endpoint, send_file
+from karada_host import Context, Form, KaradaError, KaradaStateServer, endpoint, send_file
 from karada_plugins.contracts import Recording
 from karada_plugins.speech.audio_store import ROUTE
 from karada_plugins.speech.sentences import Sentence
 from karada_plugins.speech.service import SpeechService
+from karada_plugins.speech.stream_socket import serve_stream
 
 
 class Say(BaseModel):
     text: str = Field(description="It may hold Markdown and tags")
     wait: bool = Field(False, description="Answer once it has been spoken")
+    priority: int = Field(0, description="A higher one cuts in at the end of a sentence")
+    literal: bool = Field(False, description="Read it as it stands, with no tags or Markdown")
 
 
 class Said(BaseModel):
@@ -36,9 +39,11 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
     @routes.post("/api/karada/say")
     @endpoint()
     async def say(server: KaradaStateServer, body: Say) -> Said:
-        """Say a text, after all that is queued."""
+        """Say a text, after all that is queued with the same or a higher priority."""
         await server.sync()
-        utterance = service().say(server, body.text)
+        utterance = service().announce(
+            server, body.text, priority=body.priority, literal=body.literal
+        )
         if body.wait:
             await utterance.wait()
         if utterance.refusal:
@@ -54,8 +59,8 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
         await server.sync()
         utterance = speech.begin(server)
         try:
-            audio = await asyncio.to_thread(file.stream.read)
-            line = await speech.synthesizer.line_of(Recording(audio), Sentence(caption))
+            sentence = Sentence(await speech.caption(caption))
+            line = await speech.synthesizer.line_of(lambda: Recording(file.stream.read()), sentence)
         except BaseException as error:
             utterance.cancel()
             if isinstance(error, KaradaError):
@@ -65,10 +70,18 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
             raise
         if utterance.cancelled:
             speech.audio_store.release(line.file)
-        utterance.end(line)
+        else:
+            utterance.add_sound(line)
+            utterance.end()
         return AudioQueued(
             url=speech.audio_store.url(str(line.file)), audio_duration_s=line.duration_s
         )
+
+    @routes.websocket(f"{ROUTE}/stream")
+    @endpoint()
+    async def stream(ctx: Context, server: KaradaStateServer) -> None:
+        """Play binary frames of 16-bit mono PCM, at `rate` samples a second, as they arrive."""
+        await serve_stream(ctx, server, service())
 
     @routes.delete(ROUTE)
     @endpoint()

@@ -1,29 +1,51 @@
-"""The `Speech` service: a speaker for each avatar, and what they share."""
+"""The `Speech` and `SpeechControl` services: a speaker for each avatar, and what they share."""
+
+from weakref import WeakSet
 
 from karada_host import Context, KaradaError, KaradaStateServer
+from karada_plugins.kit.filters import Filtered, filter_text
 from karada_plugins.kit.tags import TagParser
 from karada_plugins.speech.audio_store import AudioStore
+from karada_plugins.speech.live_sound import LiveSound
 from karada_plugins.speech.settings import Settings
 from karada_plugins.speech.speaker import Speaker
 from karada_plugins.speech.synthesizer import Synthesizer
 from karada_plugins.speech.utterance import QueuedUtterance
+
+HIGHEST_PRIORITY = 1000
 
 
 class SpeechService:
     def __init__(self, ctx: Context[Settings]) -> None:
         self.audio_store = AudioStore(ctx)
         self.synthesizer = Synthesizer(ctx, self.audio_store)
+        self.streams: WeakSet[LiveSound] = WeakSet()
+        """Every socket's sounds, which share a limit."""
         self._ctx = ctx
         self._speakers: dict[str, Speaker] = {}
 
+    def start(self) -> None:
+        """From now on it hears what other nodes say, and their pauses."""
+        for server in self._ctx.avatars.values():
+            self._speaker(server)
+
     def say(self, server: KaradaStateServer, text: str) -> QueuedUtterance:
+        return self.announce(server, text)
+
+    def announce(
+        self, server: KaradaStateServer, text: str, *, priority: int = 0, literal: bool = False
+    ) -> QueuedUtterance:
         if not self.checked(text).strip():
             raise KaradaError("text: give something to say")
+        if not isinstance(priority, int) or abs(priority) > HIGHEST_PRIORITY:
+            limits = f"from {-HIGHEST_PRIORITY} to {HIGHEST_PRIORITY}"
+            raise KaradaError(f"priority: give a whole number {limits}")
         tags = TagParser(server)
-        parts = [*tags.feed(text), *tags.finish()]
-        utterance = self.begin(server)
+        parts = [text] if literal else [*tags.feed(text), *tags.finish()]
+        utterance = self._speaker(server).begin(int(priority), literal)
         for part in parts:
-            utterance.add(part)
+            passed = isinstance(text, Filtered) and isinstance(part, str)
+            utterance.add(Filtered(part) if passed else part)
         utterance.end()
         return utterance
 
@@ -32,6 +54,23 @@ class SpeechService:
 
     async def interrupt(self, server: KaradaStateServer) -> None:
         await self._speaker(server).interrupt()
+
+    async def pause(self, server: KaradaStateServer) -> None:
+        await self._speaker(server).pause()
+
+    async def resume(self, server: KaradaStateServer) -> None:
+        await self._speaker(server).resume()
+
+    def speaking(self, server: KaradaStateServer) -> bool:
+        return self._speaker(server).speaking
+
+    def recent_text(self, server: KaradaStateServer, seconds: float) -> str:
+        return self._speaker(server).recent_text.within(seconds)
+
+    async def caption(self, text: str) -> str:
+        """The caption of a sound, after the filters."""
+        text = text.encode(errors="replace").decode()
+        return str(await filter_text(self._ctx, text)).strip()
 
     def checked(self, text: str) -> str:
         if len(text) > (limit := self._ctx.config.limits.text_chars):

@@ -1,6 +1,8 @@
 """`[plugins.speech]`."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
+
+from karada_plugins.speech.scripts import SCRIPTS
 
 
 class Settings(BaseModel):
@@ -10,3 +12,14 @@ class Settings(BaseModel):
     max_queue: int = Field(64, ge=1)
     max_audio_s: float = Field(600, gt=0, le=86_400)
     total_bytes: int = Field(2 * 2**30, ge=1)
+    speak_actions: bool = False
+    first_clause: bool = True
+    scripts: dict[str, str] = {}
+
+    @field_validator("scripts")
+    @classmethod
+    def _known_scripts(cls, voices: dict[str, str]) -> dict[str, str]:
+        for script in voices:
+            if script.lower() not in SCRIPTS:
+                raise ValueError(f"{script!r} is not a script. Known: {', '.join(SCRIPTS)}")
+        return {script.lower(): voice for script, voice in voices.items()}

@@ -1,26 +1,37 @@
 """One avatar's speech on this node: utterances are recorded in order, and played in order.
 
 An utterance joins the order with its first sentence, so a model that is still thinking holds
-nobody up. Recording runs one request at a time, and only a little ahead of what is heard.
+nobody up. Recording runs one request at a time, and only a little ahead of what is heard. Each
+priority has an order of its own.
 """
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from weakref import WeakValueDictionary
 
 from karada_host import Context, KaradaError, KaradaStateServer, Message
 from karada_plugins.speech.audio_store import AudioStore
-from karada_plugins.speech.messages import TtsPreload
+from karada_plugins.speech.changes import Changes
+from karada_plugins.speech.live_sound import LiveSound
+from karada_plugins.speech.playback import Playback, discard
+from karada_plugins.speech.recent_text import RecentText
+from karada_plugins.speech.sentences import Sentence, Splitter
 from karada_plugins.speech.settings import Settings
-from karada_plugins.speech.speaking_lock import SpeakingLock
-from karada_plugins.speech.spoken_sentence import SpokenSentence
+from karada_plugins.speech.speaking_lock import CUT_IN, SpeakingLock
 from karada_plugins.speech.synthesizer import Synthesizer
 from karada_plugins.speech.utterance import QueuedUtterance
 
-INTERRUPT = "speech-interrupt"
-LINES_AHEAD = 2
+INTERRUPT, PAUSE, RESUME = "speech-interrupt", "speech-pause", "speech-resume"
+LONGEST_PAUSE_S = 300.0
+"""In case whoever paused the speech is gone."""
 
-Lines = asyncio.Queue[SpokenSentence | None]
+
+@dataclass(frozen=True)
+class _Active:
+    task: asyncio.Task[None]
+    playback: Playback
 
 
 class Speaker:
@@ -31,54 +42,98 @@ class Speaker:
         synthesizer: Synthesizer,
         audio_store: AudioStore,
     ) -> None:
-        self._ctx, self._server, self._synthesizer, self._audio_store = (
-            ctx,
-            server,
-            synthesizer,
-            audio_store,
-        )
-        self._speaking_lock = SpeakingLock(server, ctx.clock)
+        self.recent_text = RecentText(server)
+        self._ctx, self._server = ctx, server
+        self._synthesizer, self._audio_store = synthesizer, audio_store
+        self._lock_changes = Changes(ctx.clock)
+        self._speaking_lock = SpeakingLock(server, self._lock_changes)
+        self._orders: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._recording = asyncio.Lock()
-        self._utterances: dict[QueuedUtterance, asyncio.Task[None] | None] = {}
+        self._utterances: dict[QueuedUtterance, _Active | None] = {}
+        self._paused = False
+        self._stop_pause_timer: Callable[[], None] = lambda: None
         server.listen(self._hear)
 
-    def begin(self) -> QueuedUtterance:
-        if len(self._utterances) >= (limit := self._ctx.settings.max_queue):
+    @property
+    def speaking(self) -> bool:
+        return bool(self._utterances or self._speaking_lock.tickets())
+
+    def begin(self, priority: int = 0, literal: bool = False) -> QueuedUtterance:
+        settings = self._ctx.settings
+        if len(self._utterances) >= (limit := settings.max_queue):
             cause = f"the avatar already has {limit} things to say (plugins.speech.max_queue)"
             raise KaradaError(cause, 429)
-        utterance = QueuedUtterance(self._ctx.clock, self._attend)
+        splitter = Splitter(
+            literal=literal,
+            speak_actions=settings.speak_actions,
+            first_clause=settings.first_clause and self._synthesizer.has_voice(self._server),
+        )
+        utterance = QueuedUtterance(self._ctx, self._server, splitter, priority, self._attend)
         self._utterances[utterance] = None
         return utterance
 
     async def interrupt(self) -> None:
-        tasks = [task for task in self._utterances.values() if task]
+        tasks = [active.task for active in self._utterances.values() if active]
         self._server.stop_audio()
         await self._server.publish({"type": INTERRUPT}, to="plugins")
         if tasks:
             await asyncio.wait(tasks, timeout=1)
 
+    async def pause(self) -> None:
+        await self._server.publish({"type": PAUSE}, to="plugins")
+
+    async def resume(self) -> None:
+        await self._server.publish({"type": RESUME}, to="plugins")
+
     def drop_all(self) -> None:
         for utterance in list(self._utterances):
             utterance.cancel()
+        self._set_paused(False)
 
     def _hear(self, message: Message) -> None:
         if message.type == INTERRUPT:
             self.drop_all()
+        elif message.type in (PAUSE, RESUME):
+            self._set_paused(message.type == PAUSE)
+        elif message.type == CUT_IN:
+            self._lock_changes.notify()
+            self._look_again()
+
+    def _set_paused(self, paused: bool) -> None:
+        self._paused = paused
+        self._stop_pause_timer()
+        if paused:
+            timer = self._ctx.clock.call_later(LONGEST_PAUSE_S, partial(self._set_paused, False))
+            self._stop_pause_timer = timer.cancel
+        self._look_again()
+
+    def _look_again(self) -> None:
+        for active in filter(None, list(self._utterances.values())):
+            active.playback.look_again()
 
     def _attend(self, utterance: QueuedUtterance) -> None:
         if utterance not in self._utterances:
             return
-        if task := self._utterances[utterance]:
-            if utterance.cancelled and not task.cancelling():
-                task.cancel()
-        elif utterance.cancelled or (utterance.ended and not utterance.pending):
+        if active := self._utterances[utterance]:
+            if utterance.cancelled and not active.task.cancelling():
+                active.task.cancel()
+            active.playback.look_again()
+        elif utterance.cancelled or utterance.exhausted:
             del self._utterances[utterance]
-            for part in utterance.pending:
-                if isinstance(part, SpokenSentence):
-                    self._audio_store.release(part.file)
-            utterance.over.set()
-        elif utterance.pending:
-            task = self._utterances[utterance] = self._ctx.spawn(partial(self._say, utterance))
+            while utterance.pending:
+                discard(utterance.pending.popleft(), self._audio_store)
+            utterance.mark_over()
+        elif utterance.pending or utterance.ended:
+            playback = Playback(
+                self._ctx,
+                self._server,
+                self._audio_store,
+                self._speaking_lock,
+                utterance,
+                lambda: self._paused,
+            )
+            task = self._ctx.spawn(partial(self._say, utterance, playback))
+            self._utterances[utterance] = _Active(task, playback)
             task.add_done_callback(partial(self._said, utterance))
 
     def _said(self, utterance: QueuedUtterance, task: asyncio.Task[None]) -> None:
@@ -87,92 +142,32 @@ class Speaker:
             utterance.cancel()
         self._attend(utterance)
 
-    async def _say(self, utterance: QueuedUtterance) -> None:
-        lines, files = Lines(LINES_AHEAD - 1), set[str | None]()
+    async def _say(self, utterance: QueuedUtterance, playback: Playback) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._record(utterance, lines, files))
-                await self._perform(lines, files)
-        except* KaradaError as refusals:
-            error: BaseException = refusals
+                tasks.create_task(self._record(utterance, playback))
+                await playback.run()
+        except* Exception as failures:
+            error: BaseException = failures
             while isinstance(error, BaseExceptionGroup):
                 error = error.exceptions[0]
-            self._ctx.log.warning("an utterance was dropped: %s", error)
+            trace = None if isinstance(error, KaradaError) else error
+            self._ctx.log.warning("an utterance was dropped: %s", error, exc_info=trace)
             utterance.refusal = error
             utterance.cancel()
         finally:
-            for file in files:
-                self._audio_store.release(file)
+            playback.close()
 
-    async def _record(
-        self, utterance: QueuedUtterance, lines: Lines, files: set[str | None]
-    ) -> None:
-        async with self._recording:
+    async def _record(self, utterance: QueuedUtterance, playback: Playback) -> None:
+        async with self._orders.setdefault(utterance.priority, asyncio.Lock()):
             while part := await utterance.following():
-                server = self._server
-                line = (
-                    part
-                    if isinstance(part, SpokenSentence)
-                    else await self._synthesizer.record(part, server)
-                )
-                files.add(line.file)
-                await lines.put(line)
-            await lines.join()  # the next utterance is recorded during this one's last line
-        await lines.put(None)
-
-    async def _perform(self, lines: Lines, files: set[str | None]) -> None:
-        line = await lines.get()
-        if line is None:
-            return
-        if not line.duration_s:
-            await self._speaking_lock.wait()
-            await self._fire(line, self._server.now())
-            lines.task_done()
-            return
-        await self._preload(line)
-        async with self._speaking_lock.taken() as context_id:
-            ends_at = 0.0
-            try:
-                async with asyncio.TaskGroup() as cues:
-                    while line:
-                        starts_at = await self._play(line, context_id, after=ends_at)
-                        ends_at = starts_at + line.duration_s
-                        cues.create_task(self._fire(line, starts_at))
-                        files.discard(line.file)
-                        self._audio_store.release(line.file, ends_at - self._server.now())
-                        lines.task_done()
-                        if line := await lines.get():
-                            await self._preload(line)
-                    await self._until(ends_at)
-            finally:
-                if self._server.now() < ends_at - 1e-3:
-                    self._server.stop_audio()
-
-    async def _preload(self, line: SpokenSentence) -> None:
-        if line.file:
-            await self._server.publish(TtsPreload(url=self._audio_store.url(line.file)))
-
-    async def _play(self, line: SpokenSentence, context_id: str, after: float) -> float:
-        """Announce a line a little before it starts, so that viewers join it to the last."""
-        lead_s = self._ctx.settings.lead_s if line.file else 0
-        await self._until(after - lead_s)
-        await self._speaking_lock.confirm(context_id)
-        now = self._server.now()
-        # On time, viewers have had the audio for a while. Otherwise they must fetch it first.
-        starts_at = after if now < after + 0.02 - lead_s / 2 else now + lead_s
-        if line.duration_s:
-            url = line.file and self._audio_store.url(line.file)
-            self._server.set_current_audio(
-                url, line.duration_s, line.lipsync, text=line.text, starts_at=starts_at
-            )
-        return starts_at
-
-    async def _fire(self, line: SpokenSentence, starts_at: float) -> None:
-        for seconds, cue in line.cues:
-            await self._until(starts_at + seconds)
-            with suppress(KaradaError):  # the skin may have changed since the tag was read
-                await cue.fire(self._server)
-
-    async def _until(self, when: float) -> None:
-        if (seconds := when - self._server.now()) > 0:
-            await self._ctx.clock.sleep(seconds)
+                if isinstance(part, Sentence):
+                    async with self._recording:
+                        await self._synthesizer.record(part, self._server, playback.put)
+                else:
+                    playback.put(part)
+                    if isinstance(part, LiveSound):
+                        await part.ended.wait()
+                await playback.wait_for_room()
+            await playback.wait_for_room(1)  # the next is recorded during this one's last line
+        playback.end()

@@ -1,10 +1,12 @@
-"""A line: one sentence or sound, ready to be played, with its mouth and the times of its cues."""
+"""A line: a sentence, a sound or a piece of a stream, ready to be played."""
 
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from karada_plugins.contracts import Cue
 from karada_plugins.speech.lipsync.spelling import from_spelling
-from karada_plugins.speech.lipsync.timeline import Timeline
 from karada_plugins.speech.sentences import Sentence
 
 SHORTEST_S = 0.4
@@ -12,19 +14,37 @@ SHORTEST_S = 0.4
 
 @dataclass(frozen=True)
 class SpokenSentence:
-    """One that lasts no time is only cues. `file` is its name in the audio store."""
+    """One that lasts no time is only cues."""
 
     duration_s: float
-    lipsync: Timeline | None = None
+    lipsync: Mapping[str, Any] | None = None
     text: str | None = None
     cues: tuple[tuple[float, Cue], ...] = ()
     file: str | None = None
+    """Its name in the audio store."""
+    sentence: Sentence = Sentence("")  # noqa: RUF009 (it is frozen)
+    times: Sequence[float] = ()
+    """When each index of the sentence's text is reached."""
+    quiet_s: float = 0.0
+    """How long the sound takes to become audible."""
+    played_s: float = 0.0
+    """How much was played before a pause."""
+    last: bool = True
+    """False for a piece of a stream that goes on."""
+    inline: bytes | None = None
+    """The file itself, if it is to be sent to viewers and not fetched by them."""
+
+    def heard(self, seconds: float) -> str:
+        """The sentence's source, as far as it has been said after so many seconds."""
+        return self.sentence.source_up_to(bisect_right(self.times, seconds) - 1)
 
 
 def mouthed(sentence: Sentence, chars_per_s: float) -> SpokenSentence:
     text = sentence.text
-    cues = tuple((index / chars_per_s, cue) for index, cue in sentence.cues)
+    times = [index / chars_per_s for index in range(len(text) + 1)]
+    cues = tuple((times[index], cue) for index, cue in sentence.cues)
     if not text:
-        return SpokenSentence(0, cues=cues)
-    duration_s = max(SHORTEST_S, len(text) / chars_per_s)
-    return SpokenSentence(duration_s, from_spelling(text, chars_per_s, duration_s), text, cues)
+        return SpokenSentence(0, cues=cues, sentence=sentence)
+    duration_s = max(SHORTEST_S, times[-1])
+    lipsync = from_spelling(text, chars_per_s, duration_s)
+    return SpokenSentence(duration_s, lipsync, text, cues, sentence=sentence, times=times)

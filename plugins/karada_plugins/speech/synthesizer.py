@@ -1,24 +1,29 @@
 """Where sentences become lines: by the avatar's voice if it has one that works, else mouthed."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import cached_property
-from importlib import import_module
 
 from karada_host import Context, KaradaError, KaradaStateServer
-from karada_plugins.contracts import Recording, Voice
+from karada_plugins.contracts import Recording, SingleLanguageVoice, StreamingVoice, Voice
 from karada_plugins.kit.tags import reading_speed
 from karada_plugins.speech.audio_store import AudioStore
+from karada_plugins.speech.live_sound import RATES, LiveSound
 from karada_plugins.speech.messages import TtsError
+from karada_plugins.speech.scripts import can_read, script_of
 from karada_plugins.speech.sentences import Sentence
 from karada_plugins.speech.settings import Settings
 from karada_plugins.speech.spoken_sentence import SpokenSentence, mouthed
+from karada_plugins.speech.wav import WavReader, wav_file
 
 NO_VOICE = "none"
 REST_S = 30.0
 """How long a voice that timed out is left alone, so that not every sentence waits for it."""
 REMEMBERED_CAUSES = 100
+
+Put = Callable[[SpokenSentence | LiveSound], None]
 
 
 class Synthesizer:
@@ -33,25 +38,51 @@ class Synthesizer:
         return {voice.name.casefold(): voice for voice in self._ctx.services(Voice)}
 
     def check_voice(self) -> None:
-        if (chosen := self._ctx.settings.voice) and (cause := self._unknown(chosen)):
-            raise KaradaError(f"plugins.speech.voice: {cause}")
+        settings = self._ctx.settings
+        scripts = {f"scripts.{script}": voice for script, voice in settings.scripts.items()}
+        for key, chosen in {"voice": settings.voice, **scripts}.items():
+            if chosen and (cause := self._unknown(chosen)):
+                raise KaradaError(f"plugins.speech.{key}: {cause}")
+
+    def has_voice(self, server: KaradaStateServer) -> bool:
+        return _parts(self._choice(server)[0])[0] in self._voices
 
     async def warm_up(self) -> None:
-        if self._voices:
-            await asyncio.to_thread(import_module, "karada_plugins.speech.analysis")
+        """Analyse a sound, so that the first real one waits for no import and no weights."""
 
-    async def record(self, sentence: Sentence, server: KaradaStateServer) -> SpokenSentence:
+        def work() -> None:
+            from karada_plugins.speech.analysis import analyse
+
+            analyse(Recording(wav_file(bytes(3200), 16_000)), Sentence("a"), 1)
+
+        await asyncio.to_thread(work)
+
+    async def record(self, sentence: Sentence, server: KaradaStateServer, put: Put) -> None:
+        """Give `put` the sentence's line, or its live sound as soon as that has begun."""
         clock, timeout_s = self._ctx.clock, self._ctx.settings.timeout_s
-        choice = await self._choice(server)
+        choice, notice = self._choice(server, sentence.text)
+        if notice:
+            await self._tell(server, "", notice)
         name, variant = _parts(choice)
         voice = self._voices.get(name)
+        live: list[LiveSound] = []
+
+        def begin(rate: int) -> LiveSound:
+            live.append(LiveSound(rate, server.now, sentence))
+            put(live[0])
+            return live[0]
+
         if voice and sentence.text and clock.now() >= self._rests_until.get(choice, 0):
             try:
                 async with clock.timeout(timeout_s):
-                    recording = await voice.speak(sentence.text, variant)
-                line = await self.line_of(recording, sentence)
+                    if isinstance(voice, StreamingVoice):
+                        recording = await self._receive(voice.stream(sentence.text, variant), begin)
+                    else:
+                        recording = await voice.speak(sentence.text, variant)
+                if not live:
+                    put(await self.line_of(lambda: recording, sentence))
                 self._told.pop(choice, None)
-                return line
+                return
             except TimeoutError:
                 self._rests_until[choice] = clock.now() + REST_S
                 cause = f"it took over {timeout_s:g} s (plugins.speech.timeout_s)"
@@ -60,37 +91,74 @@ class Synthesizer:
             except Exception as error:
                 self._ctx.log.debug("voice %s raised", choice, exc_info=True)
                 cause = f"{type(error).__name__}: {error}"
-            await self._tell(server, choice, f"voice {choice} failed, so text is mouthed: {cause}")
-        return mouthed(sentence, reading_speed(server))
+            finally:
+                for sound in live:
+                    sound.end()
+            outcome = "broke off in mid-sentence" if live else "failed, so text is mouthed"
+            await self._tell(server, choice, f"voice {choice} {outcome}: {cause}")
+        if not live:
+            put(mouthed(sentence, reading_speed(server)))
 
-    async def line_of(self, recording: Recording, sentence: Sentence) -> SpokenSentence:
+    async def line_of(self, read: Callable[[], Recording], sentence: Sentence) -> SpokenSentence:
+        """`read` is called in a thread when its turn comes, so a queue holds no audio in memory."""
+
         def work() -> SpokenSentence:
             from karada_plugins.speech.analysis import analyse  # NumPy is slow to import
 
-            line, sound = analyse(recording, sentence, self._ctx.settings.max_audio_s)
+            line, sound = analyse(read(), sentence, self._ctx.settings.max_audio_s)
             return replace(line, file=self._audio_store.keep(sound.file, sound.suffix))
 
-        def discard(done: asyncio.Future[SpokenSentence]) -> None:
-            if not done.cancelled() and not done.exception():
-                self._audio_store.release(done.result().file)
-
         async with self._analysing:
-            working = asyncio.get_running_loop().run_in_executor(None, work)
-            try:
-                return await asyncio.shield(working)
-            except asyncio.CancelledError:
-                working.add_done_callback(discard)
-                raise
+            return await self._audio_store.keep_in_thread(work)
 
-    async def _choice(self, server: KaradaStateServer) -> str:
-        """The skin's voice if this host has it, else the configured one, else the first."""
-        skin = server.skin
+    async def _receive(
+        self, chunks: AsyncGenerator[bytes, None], begin: Callable[[int], LiveSound]
+    ) -> Recording:
+        """Play the file as it arrives if it can be, and else give it whole."""
+        reader, file, pcm = WavReader(), bytearray(), bytearray()
+        sound, limit_s = None, self._ctx.settings.max_audio_s
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                pcm += reader.feed(chunk)
+                if sound is None and pcm and reader.expects_more and reader.rate in RATES:
+                    sound = begin(reader.rate)
+                if sound is None:
+                    file += chunk
+                    continue
+                sound.write(bytes(pcm))
+                pcm.clear()
+                if sound.samples_cut / sound.rate + sound.buffered_s > limit_s:
+                    cause = f"the audio is longer than {limit_s:g} s (plugins.speech.max_audio_s)"
+                    raise KaradaError(cause)
+        return Recording(bytes(file))
+
+    def _choice(self, server: KaradaStateServer, text: str = "") -> tuple[str, str | None]:
+        """The voice for this text, and what to tell the user about the choice.
+
+        It is the one for the text's script, else the skin's if this host has it, else the
+        configured one, else the first.
+        """
+        settings, skin, notice = self._ctx.settings, server.skin, None
+        script = script_of(text)
+        if script in settings.scripts:
+            return settings.scripts[script], None
+        choice = settings.voice or next(iter(self._voices), NO_VOICE)
         if wanted := skin.persona.get("voice"):
             cause = self._unknown(wanted) if isinstance(wanted, str) else "it is not a string"
             if cause is None:
-                return str(wanted)
-            await self._tell(server, "", f"the voice in {skin.name}'s persona.json: {cause}")
-        return self._ctx.settings.voice or next(iter(self._voices), NO_VOICE)
+                choice = wanted
+            else:
+                notice = f"the voice in {skin.name}'s persona.json: {cause}"
+        name, variant = _parts(choice)
+        voice = self._voices.get(name)
+        if script and isinstance(voice, SingleLanguageVoice):
+            language = voice.language(variant)
+            if language and not can_read(language, script):
+                return NO_VOICE, (
+                    f"voice {choice} cannot read {script.title()} text, so that is mouthed: "
+                    f"name a voice for it in plugins.speech.scripts.{script}"
+                )
+        return choice, notice
 
     def _unknown(self, choice: str) -> str | None:
         name, _ = _parts(choice)

@@ -5,15 +5,20 @@ from tests.support.voices import Probe
 
 
 @pytest.fixture
-def stage(karada):
+async def stage(karada):
     """`await stage(*voices, **config)` is a host with speech, and a viewer of it."""
+    stages = []
 
     async def start(*chosen, speech=None, **config):
         probe = Probe()
         config["plugins"] = {"speech": speech or {}} | config.get("plugins", {})
-        return Stage(await karada("speech", probe, *chosen, **config), probe)
+        stages.append(Stage(await karada("speech", probe, *chosen, **config), probe))
+        return stages[-1]
 
-    return start
+    yield start
+    for each in stages:
+        for socket in each.sockets:
+            await socket.close()
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 """A host that speaks, and a voice that does as a test tells it to."""
 
 import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
 
 from karada_host import hookimpl
-from karada_host.testing import until
-from karada_plugins.contracts import Recording, Speech, Voice
+from karada_host.testing import settle, until
+from karada_plugins.contracts import Recording, Speech, SpeechControl, Voice
 from tests.support.voices import audio_file, vowel
 
 
@@ -43,12 +45,84 @@ def start_of(play):
     return play["server_time"] - play["offset_s"]
 
 
+class CountingThreads(ThreadPoolExecutor):
+    """The loop's threads, which tell whether any has work."""
+
+    def __init__(self):
+        super().__init__()
+        self.working = set()
+
+    def submit(self, *call):
+        future = super().submit(*call)
+        self.working.add(future)
+        loop = asyncio.get_running_loop()
+        future.add_done_callback(lambda _: loop.call_soon_threadsafe(self.working.discard, future))
+        return future
+
+
+class StreamSocket:
+    """A sender of streamed audio, with no network."""
+
+    def __init__(self, host, query):
+        self.answers, self.close_code = [], None
+        self.opened, self._inbox = asyncio.Event(), asyncio.Queue()
+        self._inbox.put_nowait({"type": "websocket.connect"})
+        scope = {
+            "type": "websocket",
+            "asgi": {"spec_version": "2.3"},
+            "http_version": "1.1",
+            "scheme": "ws",
+            "path": "/api/karada/audio/stream",
+            "query_string": query.encode(),
+            "headers": [(b"host", b"localhost")],
+            "client": ("127.0.0.1", 1),
+            "subprotocols": [],
+        }
+        self.task = asyncio.create_task(host(scope, self._inbox.get, self._hear))
+
+    async def send(self, *messages):
+        """Bytes are audio, and a word is the type of a message."""
+        for each in messages:
+            each = {"type": each} if isinstance(each, str) else each
+            frame = {"bytes": each} if isinstance(each, bytes) else {"text": json.dumps(each)}
+            self._inbox.put_nowait({"type": "websocket.receive", **frame})
+        await settle()
+
+    async def close(self):
+        self._inbox.put_nowait({"type": "websocket.disconnect", "code": 1006})
+        await asyncio.wait([self.task])
+
+    async def _hear(self, message):
+        self.opened.set()
+        if message["type"] == "websocket.send":
+            self.answers.append(json.loads(message["text"]))
+        elif message["type"] == "websocket.close":
+            self.close_code = self.close_code or message["code"]
+
+
 class Stage:
     def __init__(self, host, probe):
         self.host, self.http, self.server = host, host.http, host.server
         self.advance, self.now = host.clock.advance, host.clock.now
         self.viewer = host.viewer()
         self.speech = probe.ctx.service(Speech)
+        self.control = probe.ctx.service(SpeechControl)
+        self.sockets, self._threads = [], CountingThreads()
+        asyncio.get_running_loop().set_default_executor(self._threads)
+
+    async def stream(self, query="rate=16000"):
+        self.sockets.append(socket := StreamSocket(self.host, query))
+        await socket.opened.wait()
+        return socket
+
+    async def run(self, seconds):
+        """Let time pass in small steps, as if work in threads took none."""
+        steps = max(1, round(seconds / 0.01))
+        for step in [0, *[seconds / steps] * steps]:
+            await self.advance(step)
+            while self._threads.working:
+                await asyncio.sleep(0.001)
+                await settle()
 
     def begin(self, *parts):
         utterance = self.speech.begin(self.server)

@@ -10,6 +10,8 @@ from tests.support.cluster import act, cluster, contexts
 from tests.support.serving import wait_for
 from tests.support.voices import audio_file, vowel
 
+pytestmark = pytest.mark.slow
+
 LONG = "On and on " * 20 + "it goes. And then some more."
 
 
@@ -33,6 +35,19 @@ def test_nodes_take_turns_and_never_talk_over_each_other(nodes):
     watcher.sees("tts-play", text="Third.")
     plays = watcher.of("tts-play")
     assert [play["text"] for play in plays] == ["First.", "Second.", "Third."]
+    for before, after in pairwise(plays):
+        assert start_of(after) > start_of(before) + before["audio_duration_s"] - 1e-3
+
+
+def test_a_priority_on_one_node_cuts_into_the_speech_of_another(nodes):
+    one, other = nodes.nodes
+    watcher = nodes.watch(one)
+    say(other, "The opening sentence lasts for a while. And on.")
+    watcher.sees("tts-play", text="The opening sentence lasts for a while.")
+    one.http.post("/api/karada/say", json={"text": "Raid!", "priority": 1}).raise_for_status()
+    watcher.sees("tts-play", text="And on.")
+    plays = watcher.of("tts-play")[-3:]
+    assert plays[1]["text"] == "Raid!"
     for before, after in pairwise(plays):
         assert start_of(after) > start_of(before) + before["audio_duration_s"] - 1e-3
 
