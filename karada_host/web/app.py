@@ -2,12 +2,13 @@
 
 import logging
 import mimetypes
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from quart import Blueprint, Quart, Response, jsonify
+from quart import Blueprint, Quart, Response, jsonify, request, websocket
 from werkzeug.exceptions import HTTPException, NotFound
 
 from karada_host.config.logs import redact, report
@@ -26,6 +27,20 @@ _MIME_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "tex
 _UNKNOWN = Route(access="watch")
 
 
+class _Quart(Quart):
+    """Calls `confirm` first. A `url_value_preprocessor` would make Quart fail every socket."""
+
+    confirm: Callable[[str | None], None]
+
+    async def preprocess_request(self, request_context: Any = None) -> Any:
+        self.confirm(request.endpoint)
+        return await super().preprocess_request(request_context)
+
+    async def preprocess_websocket(self, websocket_context: Any = None) -> Any:
+        self.confirm(websocket.endpoint)
+        return await super().preprocess_websocket(websocket_context)
+
+
 class Router:
     """Knows which route a request is for before any plugin's code sees it."""
 
@@ -36,11 +51,11 @@ class Router:
         for suffix, kind in _MIME_TYPES.items():
             mimetypes.add_type(kind, suffix)
         self._limits, self._routes = limits, routes
-        self._quart = quart = Quart("karada", static_folder=None)
+        self._quart = quart = _Quart("karada", static_folder=None)
         quart.config.update(MAX_CONTENT_LENGTH=None, RESPONSE_TIMEOUT=None)
         quart.url_map.merge_slashes = False
         quart.register_error_handler(Exception, self._on_error)
-        quart.url_value_preprocessor(self._confirm)
+        quart.confirm = self._confirm
         self._by_endpoint: dict[str, Route] = {}
         self._mounts: list[tuple[Route, App]] = []
 
@@ -90,7 +105,7 @@ class Router:
             if left < 0:
                 raise KaradaError(f"the body is larger than {limit} bytes (limits.json_bytes)", 413)
 
-    def _confirm(self, endpoint: str | None, _: object) -> None:
+    def _confirm(self, endpoint: str | None) -> None:
         """Quart reads the path again. It may run no view but the one whose access was checked."""
         if endpoint is not None and self._by_endpoint.get(endpoint) is not visit().route:
             raise NotFound
