@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 from karada_host import hookimpl
 from karada_host.testing import settle, until
@@ -45,19 +44,18 @@ def start_of(play):
     return play["server_time"] - play["offset_s"]
 
 
-class CountingThreads(ThreadPoolExecutor):
-    """The loop's threads, which tell whether any has work."""
+def watch_threads():
+    """From now on, the set that this gives holds the work that the loop waits for in threads."""
+    loop, working = asyncio.get_running_loop(), set()
+    run_in_executor = loop.run_in_executor
 
-    def __init__(self):
-        super().__init__()
-        self.working = set()
-
-    def submit(self, *call):
-        future = super().submit(*call)
-        self.working.add(future)
-        loop = asyncio.get_running_loop()
-        future.add_done_callback(lambda _: loop.call_soon_threadsafe(self.working.discard, future))
+    def run(*call):
+        working.add(future := run_in_executor(*call))
+        future.add_done_callback(working.discard)
         return future
+
+    loop.run_in_executor = run
+    return working
 
 
 class StreamSocket:
@@ -107,8 +105,7 @@ class Stage:
         self.viewer = host.viewer()
         self.speech = probe.ctx.service(Speech)
         self.control = probe.ctx.service(SpeechControl)
-        self.sockets, self._threads = [], CountingThreads()
-        asyncio.get_running_loop().set_default_executor(self._threads)
+        self.sockets, self._threads = [], watch_threads()
 
     async def stream(self, query="rate=16000"):
         self.sockets.append(socket := StreamSocket(self.host, query))
@@ -120,8 +117,8 @@ class Stage:
         steps = max(1, round(seconds / 0.01))
         for step in [0, *[seconds / steps] * steps]:
             await self.advance(step)
-            while self._threads.working:
-                await asyncio.sleep(0.001)
+            while self._threads:
+                await asyncio.wait(self._threads)
                 await settle()
 
     def begin(self, *parts):

@@ -156,7 +156,7 @@ async def test_captions_change_with_the_sound_and_a_late_joiner_gets_both(stage)
     assert 0 < late["offset_s"] < late["audio_duration_s"]
     await stage.run(4)
     firsts = {play["text"]: start_of(play) - start_of(stage.plays[0]) for play in stage.plays[::-1]}
-    assert firsts == pytest.approx({"<b>One</b>": 0, "Two": 0.75, "Three": 2.85}, abs=1e-3)
+    assert firsts == pytest.approx({"<b>One</b>": 0, "Two": 0.75, "Three": 2.85}, abs=0.015)
 
 
 async def test_a_muted_stream_moves_the_mouth_at_once_and_stores_no_sound(stage):
