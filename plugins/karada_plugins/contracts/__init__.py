@@ -20,6 +20,12 @@ from karada_plugins.contracts.chat import (
 )
 from karada_plugins.contracts.cluster import ClusterRedis
 from karada_plugins.contracts.cues import Cue
+from karada_plugins.contracts.listening import (
+    PreparedRecogniser,
+    Recogniser,
+    SpeechFiles,
+    Transcriber,
+)
 from karada_plugins.contracts.panel import Panel
 from karada_plugins.contracts.speech import (
     Phoneme,
@@ -50,18 +56,22 @@ __all__ = [
     "Panel",
     "Performance",
     "Phoneme",
+    "PreparedRecogniser",
     "Prompt",
+    "Recogniser",
     "Recording",
     "Responder",
     "SingleLanguageVoice",
     "Speech",
     "SpeechControl",
+    "SpeechFiles",
     "StoredExchange",
     "StreamingVoice",
     "TagParser",
     "Thinking",
     "Tool",
     "TrackedUtterance",
+    "Transcriber",
     "Utterance",
     "Voice",
     "known_cues",

@@ -16,6 +16,7 @@ await build({
     { in: "src/view.ts", out: "view" },
     { in: "src/studio.ts", out: "studio" },
     { in: "src/clips/worker.ts", out: "clip-worker" },
+    { in: "src/listen/worklet.ts", out: "microphone-worklet" },
     { in: "styles/view.css", out: "view" },
     { in: "styles/studio.css", out: "studio" },
   ],

@@ -4,6 +4,60 @@ declare namespace Karada {
   // biome-ignore lint/suspicious/noExplicitAny: panels are plain JavaScript
   type Json = any;
 
+  interface MicrophoneOptions {
+    /** `open` (the default), `deaf` while the avatar speaks, or `push` to talk. */
+    mode?: "open" | "deaf" | "push";
+    /** An id from `devices()`. Left out, the system's default. */
+    device?: string;
+    /** Left out, the one that the studio's chat shows, or `default`. */
+    conversation?: string;
+    /** With `false` there are transcripts and no replies, as for trying the microphone. */
+    answer?: boolean;
+  }
+
+  interface MicrophoneEvents {
+    /** `state`, `listening` or `pressed` may have changed. */
+    change: Record<string, never>;
+    transcript: { text: string };
+    reply: { text: string; done: boolean };
+    error: { message: string };
+  }
+
+  interface ListenStatus {
+    status: "loading" | "downloading" | "ready" | "failed";
+    /** From 0 to 1, while a model is downloading. */
+    progress: number | null;
+    error: string | null;
+    recogniser: string | null;
+  }
+
+  interface Microphone {
+    readonly state: "off" | "starting" | "live";
+    /** Those of the last `start`. */
+    readonly options: MicrophoneOptions;
+    /** How loud it is now, from 0 to 1. */
+    readonly level: number;
+    /** Whether the server hears the user speak, or still waits for the words. */
+    readonly listening: boolean;
+    readonly pressed: boolean;
+    /** Turns it on. It throws an `Error` whose message tells the user what to do. */
+    start(options?: MicrophoneOptions): Promise<void>;
+    /** Turns it off. What was said so far is still answered. */
+    stop(): void;
+    /** Begins a turn that no pause ends. */
+    press(): void;
+    release(): void;
+    /** Empty until the user has allowed the microphone. */
+    devices(): Promise<{ id: string; label: string }[]>;
+    /** Whether the server's models are ready. It throws if the `listen` plugin is off. */
+    status(): Promise<ListenStatus>;
+    /** Returns a function that stops listening. */
+    on<Type extends keyof MicrophoneEvents>(
+      type: Type,
+      listener: (event: MicrophoneEvents[Type]) => void,
+    ): () => void;
+  }
+
   interface PanelApi {
     /** Whether this page may drive the avatar, or only watch it. */
     readonly role: "control" | "watch";
@@ -20,6 +74,8 @@ declare namespace Karada {
     accepts(type: string): boolean;
     /** Listens for a type of message, and returns a function that stops listening. */
     on(type: string, listener: (message: Json) => void): () => void;
+    /** The page's microphone, which is `window.karada.microphone` too. */
+    readonly microphone: Microphone;
     /** Shows a short note over the picture. */
     notify(text: string, kind?: "info" | "error"): void;
     /** Brings a part of a panel into sight: chooses its tab, opens its card and scrolls to it. */

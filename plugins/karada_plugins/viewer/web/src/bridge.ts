@@ -3,6 +3,7 @@
 import { Vector3 } from "three";
 import { Claims } from "./claims";
 import { request } from "./link/http";
+import { microphone } from "./listen/microphone";
 import { audioCalls } from "./speech/calls";
 import type { Speech } from "./speech/speech";
 import { asShot } from "./stage/camera";
@@ -82,6 +83,7 @@ export function openBridge(viewer: Viewer, speech: Speech) {
       stage.camera.chosen = asShot(shot);
     },
     ...calls,
+    microphone,
     inspect: () => inspect(viewer),
   };
   Object.assign(window, {

@@ -1,5 +1,6 @@
 /** `/`: the avatar on a podium, with the plugins' panels beside it. */
 
+import { showMicrophoneBadge } from "./listen/badge";
 import { openPage } from "./page";
 import { flag, furnishStudio, showCaptions } from "./speech/overlay";
 import { steerCamera } from "./studio/orbit";
@@ -12,6 +13,7 @@ openPage((viewer, speech) => {
   showReadout(viewer, addPodium(viewer));
   steerCamera(viewer);
   showPanels(viewer);
+  showMicrophoneBadge();
   furnishStudio(viewer, speech);
   if (flag("captions") ?? true) showCaptions(viewer, speech);
 });

@@ -3,6 +3,7 @@
 import { causeOf } from "../cause";
 import { make } from "../dom";
 import { address, request } from "../link/http";
+import { microphone } from "../listen/microphone";
 import { notify } from "../notices";
 import type { Viewer } from "../viewer";
 import type { Setup } from "../wire";
@@ -29,6 +30,7 @@ function panelApi(viewer: Viewer, tabs: Tabs): Karada.PanelApi {
     url: address,
     request,
     notify,
+    microphone,
     reveal: (element) => tabs.reveal(element),
     send: (message) => connection.send(message),
     accepts: (type) => connection.accepts(type),

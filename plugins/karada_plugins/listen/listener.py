@@ -1,0 +1,151 @@
+"""One socket's conversation: it feeds the turn machine, and carries out the machine's actions."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+
+from karada_host import Context, KaradaError, KaradaStateServer
+from karada_plugins.listen import messages, turns
+from karada_plugins.listen.addressee import Addressee
+from karada_plugins.listen.inbox import Inbox, Sound
+from karada_plugins.listen.microphone import Microphone, Step
+from karada_plugins.listen.models import Models
+from karada_plugins.listen.played_sounds import PlayedSounds
+from karada_plugins.listen.recognition import Recognition
+from karada_plugins.listen.settings import Settings
+from karada_plugins.listen.sound import STEP_S, Samples
+from karada_plugins.listen.turns import Signal, State
+from karada_plugins.listen.words import trails_off
+
+STALL_S = 1.0
+"""A socket that sends nothing for this long within a turn is taken to have sent silence."""
+
+
+class Listener:
+    def __init__(
+        self,
+        ctx: Context[Settings],
+        server: KaradaStateServer,
+        options: messages.Options,
+        models: Models,
+        recognition: Recognition,
+        addressee: Addressee,
+        send: messages.Send,
+    ) -> None:
+        self._ctx, self._server, self._options, self._send = ctx, server, options, send
+        self._models, self._recognition, self._addressee = models, recognition, addressee
+        self._machine = turns.TurnMachine(ctx.settings.rules())
+        self._steps_heard = 0
+        self._recent: deque[Samples] = deque()
+        self._recognising: dict[int, asyncio.Task[None]] = {}
+        self._judging: asyncio.Task[None] | None = None
+
+    async def run(self, inbox: Inbox) -> None:
+        """Until the inbox has ended, and its turns are answered. The avatar is never left held."""
+        played = PlayedSounds(self._ctx, self._server)
+        try:
+            with played.following():
+                microphone = Microphone(self._options.rate, await self._models.silero.get())
+                while item := await self._next(inbox):
+                    if isinstance(item, Signal):
+                        self._handle(item)
+                        continue
+                    for step in await asyncio.to_thread(
+                        microphone.feed, item.pcm, item.arrived_at, played.recent()
+                    ):
+                        await self._hear(step)
+            self._handle(Signal.RELEASE)
+            while self._recognising:
+                await asyncio.wait(self._recognising.values())
+        finally:
+            for task in filter(None, (*self._recognising.values(), self._judging)):
+                task.cancel()
+            if self._machine.holding:
+                self._addressee.free()
+        await self._addressee.finish()
+
+    async def _next(self, inbox: Inbox) -> Sound | Signal | None:
+        if inbox or self._machine.state is State.IDLE:
+            return await inbox.take()
+        try:
+            async with self._ctx.clock.timeout(STALL_S):
+                return await inbox.take()
+        except TimeoutError:
+            return Sound(bytes(2 * round(STALL_S * self._options.rate)), self._server.now())
+
+    async def _hear(self, step: Step) -> None:
+        machine = self._machine
+        if self._judging and machine.silence_s >= machine.rules.min_pause_s:
+            # Sound that comes faster than real time must not overtake the turn model.
+            await asyncio.wait([self._judging])
+            self._judging = None
+        self._recent.append(step.samples)
+        self._steps_heard += 1
+        self._handle(Signal.VOICE if step.voiced and self._attending() else Signal.SILENCE)
+        while len(self._recent) > self._steps_heard - _step_at(machine.needs_sound_from):
+            self._recent.popleft()
+
+    def _attending(self) -> bool:
+        state = self._machine.state
+        match self._options.mode:
+            case "push":
+                return state in (State.PRESSED, State.TOO_LONG)
+            case "deaf":
+                return state not in (State.IDLE, State.ONSET) or not self._addressee.speaking()
+        return True
+
+    def _handle(self, event: turns.Event) -> None:
+        for action in self._machine.handle(event, self._steps_heard * STEP_S):
+            match action:
+                case turns.Avatar.HOLD:
+                    self._addressee.hold()
+                    self._send(messages.Listening(active=True))
+                case turns.Avatar.FREE:
+                    self._addressee.free()
+                    self._send(messages.Listening(active=False))
+                case turns.Recognise():
+                    self._begin(action)
+                case turns.Discard(attempt):
+                    for task in filter(None, (self._recognising.get(attempt), self._judging)):
+                        task.cancel()
+                case turns.Deliver(text):
+                    self._send(messages.Transcript(text=text))
+                    self._addressee.answer(text)
+                case turns.Ignore():
+                    self._send(messages.Ignored())
+                case turns.Refuse(cause):
+                    self._send(messages.Error(message=cause))
+
+    def _begin(self, order: turns.Recognise) -> None:
+        oldest = self._steps_heard - len(self._recent)
+        first, last = (max(0, _step_at(time) - oldest) for time in (order.start, order.end))
+        sound = np.concatenate(list(islice(self._recent, first, last)))
+        is_message = self._addressee.screen(order.end - order.start)
+        task = asyncio.create_task(self._recognise(order.attempt, sound, is_message))
+        self._recognising[order.attempt] = task
+        task.add_done_callback(lambda _: self._recognising.pop(order.attempt))
+        if order.judge:
+            self._judging = asyncio.create_task(self._judge(order.attempt, sound))
+
+    async def _recognise(
+        self, attempt: int, sound: Samples, is_message: Callable[[str], bool]
+    ) -> None:
+        try:
+            text = await self._recognition.words_in(sound)
+        except KaradaError as error:
+            self._handle(turns.Recognised(attempt, error=str(error)))
+            return
+        wanted = await asyncio.to_thread(is_message, text)
+        self._handle(turns.Recognised(attempt, text if wanted else "", trails_off(text)))
+
+    async def _judge(self, attempt: int, sound: Samples) -> None:
+        model = self._models.turn_end.model
+        finished = await asyncio.to_thread(model.sounds_finished, sound) if model else None
+        self._handle(turns.Judged(attempt, finished))
+
+
+def _step_at(seconds: float) -> int:
+    return round(seconds / STEP_S)

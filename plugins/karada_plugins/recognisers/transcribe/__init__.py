@@ -1,0 +1,104 @@
+"""A recogniser from any OpenAI-compatible `/audio/transcriptions`."""
+
+import asyncio
+import io
+import json
+import wave
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+import httpx
+from pydantic import BaseModel, Field
+
+from karada_host import Context, KaradaError, hookimpl, redact
+from karada_plugins.contracts import Recogniser
+from karada_plugins.kit.model_servers import ApiKey, BaseUrl, complaint, connect, locate, printable
+
+PATH = "/audio/transcriptions"
+LARGEST_ANSWER = 1 << 20
+RETRY_S = 0.5
+TEMPORARY_FAILURES = (408, 429, 502, 503, 504)
+
+
+class Settings(BaseModel):
+    base_url: BaseUrl = Field(
+        "https://api.openai.com/v1", description="The address of the server's API"
+    )
+    model: str = Field("whisper-1", description="The model's name on that server")
+    api_key: ApiKey | None = Field(None, description="The server's key, if it needs one")
+    language: str | None = Field(
+        None, description="The language that you speak, such as en. Left out, it is detected"
+    )
+    prompt: str | None = Field(None, description="Names and words that it should spell right")
+
+
+class Transcribe:
+    """Sends each turn to a transcription server as a WAV file."""
+
+    name = "transcribe"
+    _ctx: Context[Settings]
+    _http: httpx.AsyncClient
+
+    @hookimpl
+    def karada_settings(self) -> type[Settings]:
+        return Settings
+
+    @hookimpl
+    def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:
+        self._ctx, self._base_url = ctx, ctx.settings.base_url.removesuffix(PATH)
+        return {Recogniser: self}
+
+    @hookimpl
+    async def karada_lifespan(self) -> AsyncIterator[None]:
+        # Reading the certificates takes a while.
+        self._http = await asyncio.to_thread(connect, self._base_url, self._ctx.settings.api_key)
+        async with self._http:
+            yield
+
+    async def recognise(self, pcm: bytes) -> str:
+        file = _wav(pcm)
+        response, content = await self._post(file)
+        if response.status_code in TEMPORARY_FAILURES:
+            await self._ctx.clock.sleep(RETRY_S)
+            response, content = await self._post(file)
+        answer: object = content
+        with suppress(ValueError, RecursionError):
+            answer = json.loads(content)
+        status = response.status_code
+        if response.is_success:
+            if isinstance(answer, dict) and isinstance(text := answer.get("text"), str):
+                return text
+            if answer is content and "text/plain" in response.headers.get("content-type", ""):
+                return content
+        hint = " (check plugins.transcribe.api_key)" * (status in (401, 403))
+        raise self._failure(f"answered {status} with no transcript{hint}", complaint(answer))
+
+    async def _post(self, file: bytes) -> tuple[httpx.Response, str]:
+        wanted = {"model", "language", "prompt"}
+        fields = self._ctx.settings.model_dump(include=wanted, exclude_none=True)
+        url, files = locate(self._base_url, PATH), {"file": ("speech.wav", file, "audio/wav")}
+        content = bytearray()
+        try:
+            async with self._http.stream("POST", url, data=fields, files=files) as response:
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > LARGEST_ANSWER:
+                        raise self._failure("sent too long an answer", "over 1 MiB")
+        except httpx.HTTPError as error:
+            raise self._failure("cannot be reached", str(error) or type(error).__name__) from None
+        return response, content.decode("utf-8-sig", "replace")
+
+    def _failure(self, cause: str, detail: str) -> KaradaError:
+        """The address and the server's words go only to the log: a bot's user may be a stranger."""
+        self._ctx.log.warning("%s %s: %s", printable(self._base_url), cause, redact(detail))
+        return KaradaError(f"the transcription server {cause}", 502)
+
+
+def _wav(pcm: bytes) -> bytes:
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setnchannels(1)
+        sound.setsampwidth(2)
+        sound.setframerate(16_000)
+        sound.writeframes(pcm)
+    return file.getvalue()
