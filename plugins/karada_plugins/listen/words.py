@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 OWN_SHARE = 0.7
 """The share of a transcript's letters that must follow the avatar's words for it to be those."""
 SHORTEST_MATCH = 3
+SHORT_WORD = 4
 COMPARED = 400
 """Only this many letters are compared, since the work grows with the product of the lengths."""
 
@@ -41,6 +42,8 @@ def repeats(text: str, own_text: str, least_letters: int = 1) -> bool:
     heard, own = "".join(_words(text))[-COMPARED:], "".join(_words(own_text))[-2 * COMPARED :]
     if len(heard) < least_letters:
         return False
+    if heard.isascii() and len(heard) <= SHORT_WORD:  # "no" is within "know" and "not"
+        return f" {' '.join(_words(text))} " in f" {' '.join(_words(own_text))} "
     matcher = SequenceMatcher(None, own, heard, autojunk=False)
     # Only the place of the best match counts: a long text has any few letters somewhere.
     best = matcher.find_longest_match()
