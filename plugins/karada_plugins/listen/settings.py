@@ -45,10 +45,10 @@ class Settings(BaseModel, str_strip_whitespace=True):
     @model_validator(mode="after")
     def _pauses_in_order(self) -> Self:
         """A pause that is left out makes room for one that is set."""
+        if "min_pause_s" not in self.model_fields_set:
+            self.min_pause_s = min(self.min_pause_s, self.pause_s, self.max_pause_s)
         if "pause_s" not in self.model_fields_set:
             self.pause_s = max(self.min_pause_s, min(self.pause_s, self.max_pause_s))
-        if "min_pause_s" not in self.model_fields_set:
-            self.min_pause_s = min(self.min_pause_s, self.pause_s)
         if "max_pause_s" not in self.model_fields_set:
             self.max_pause_s = max(self.max_pause_s, self.pause_s)
         if not self.min_pause_s <= self.pause_s <= self.max_pause_s:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-OWN_SHARE = 0.7
+OWN_SHARE = 0.8
 """The share of a transcript's letters that must follow the avatar's words for it to be those."""
 SHORTEST_MATCH = 3
 SHORT_WORD = 4
