@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, Field, StringConstraints
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, StringConstraints
 
 __all__ = [
     "PROTOCOL",
@@ -29,7 +29,16 @@ Priority = Annotated[int, Field(ge=0, le=1_000_000)]
 Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
 Weight = Annotated[float, Field(ge=0, le=1)]
 Descriptor = dict[str, Any]
-FaceValues = Annotated[dict[Name, Weight], Field(max_length=256)]
+
+
+def _not_on_synths_scale(value: object) -> object:
+    if isinstance(value, int | float) and 1 < value <= 10:
+        raise ValueError("face values run from 0 to 1: divide SyntH's, which run to 10, by 10")
+    return value
+
+
+_FaceValue = Annotated[Weight, BeforeValidator(_not_on_synths_scale)]
+FaceValues = Annotated[dict[Name, _FaceValue], Field(max_length=256)]
 Aliases = dict[Name, list[Name]]
 
 

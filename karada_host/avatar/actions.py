@@ -58,6 +58,7 @@ async def play(
         action.gesture and state.name != IDLE,
         owner,
         action.ttl_s or 0,
+        caller=default_id if action.gesture and not action.context_id else None,
     )
     command = Play(claim, action.wait, None if action.context_id else new_id, asker=asker)
     outcome = await runner.submit(command)

@@ -352,7 +352,7 @@ class KaradaStateServer:
     def get_missing_assets(self, has_assets: Iterable[str]) -> list[str]:
         """The URLs of the model and the clips in use, less those named by URL or by hash."""
         model = self._runner.ledger.scene.model
-        return self._assets.missing(model, self.states.values(), has_assets)
+        return self._assets.missing(model, self.states.values(), has_assets, self.skin.name)
 
     # Viewers
 

@@ -42,6 +42,8 @@ class Claim:
     speech: bool = False
     order: int = 0
     expires_at: float | None = None
+    caller: str | None = None
+    """For a one-shot with an id of its own: its caller's context, whose idle ends it too."""
 
     @property
     def held(self) -> bool:
@@ -64,6 +66,7 @@ class Claims:
     def __init__(self) -> None:
         self._by_id: dict[str, Claim] = {}
         self._by_owner: dict[str, dict[str, None]] = {}
+        self._by_caller: dict[str, dict[str, None]] = {}
         self._ranked: dict[bool, list[tuple[Rank, str]]] = {False: [], True: []}  # by `speaking`
         self._leases: list[tuple[float, str]] = []
         self.speeches = 0
@@ -90,12 +93,16 @@ class Claims:
     def owned_by(self, owner: str) -> list[Claim]:
         return [self._by_id[id_] for id_ in sorted(self._by_owner.get(owner, ()))]
 
+    def one_shots_of(self, caller: str) -> list[Claim]:
+        return [self._by_id[id_] for id_ in sorted(self._by_caller.get(caller, ()))]
+
     def put(self, claim: Claim) -> None:
         self.remove(claim.id)
         self._by_id[claim.id] = claim
         self.speeches += claim.speech
-        if claim.owner:
-            self._by_owner.setdefault(claim.owner, {})[claim.id] = None
+        for index, key in ((self._by_owner, claim.owner), (self._by_caller, claim.caller)):
+            if key:
+                index.setdefault(key, {})[claim.id] = None
         if claim.expires_at is not None:
             insort(self._leases, (claim.expires_at, claim.id))
         if claim.state != IDLE:
@@ -106,10 +113,11 @@ class Claims:
         if (claim := self._by_id.pop(id_, None)) is None:
             return
         self.speeches -= claim.speech
-        if claim.owner:
-            del self._by_owner[claim.owner][id_]
-            if not self._by_owner[claim.owner]:
-                del self._by_owner[claim.owner]
+        for index, key in ((self._by_owner, claim.owner), (self._by_caller, claim.caller)):
+            if key:
+                del index[key][id_]
+                if not index[key]:
+                    del index[key]
         if claim.expires_at is not None:
             _discard(self._leases, (claim.expires_at, id_))
         if claim.state != IDLE:

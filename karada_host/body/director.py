@@ -64,14 +64,18 @@ class Director:
         """What follows a loop's wait, or a variation's end."""
         current, ledger = self._current, self._ledger
         plan = self._routine(current.state).plan
-        if current.role == "variation":
+        varying = current.role == "variation"
+        if varying and (claim or len(plan.clips) == 1):
             return self.begin(claim, current.base)
-        if plan.variations:
+        if plan.variations and not varying:  # idle moves on to its next clip after a variation
             last = ledger.last_variation.get(current.state)
             return self._interlude(self._another(plan.variations, last), "variation")
         looping = [clip for clip in plan.clips if self.loops(claim, clip)] or [current.base]
-        clip = self._another(looping, current.base.url, plan.sequential)
-        if clip == current.base:
+        after = current.clip if current.clip in looping else current.base
+        clip = self._another(looping, after.url, plan.sequential)
+        if claim is None and clip.kind == "post" and current.base.kind != "post":
+            return self._interlude(clip, "variation")  # one of idle's one-shots
+        if clip == current.base and not varying:
             return replace(current, until=self._rotation(current.state))
         return self.begin(claim, clip)
 
@@ -91,7 +95,7 @@ class Director:
         """What should show now that the state's clips may be others."""
         current = self._current
         plan = self._routine(current.state).plan
-        if current.base in plan.clips and current.clip in (current.base, *plan.variations):
+        if current.base in plan.clips and current.clip in (*plan.clips, *plan.variations):
             return self.hand_over(current, claim)
         same_file = (clip for clip in plan.clips if clip.url == current.base.url)
         return self.begin(claim, next(same_file, plan.clips[0]))

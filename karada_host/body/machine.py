@@ -176,12 +176,17 @@ class Machine:
     def _play(self, play: c.Play) -> Outcome:
         ledger, claim = self.ledger, play.claim
         if claim.state == IDLE and not claim.turn:
-            self._stop(c.Stop(claim.id, asker=play.asker))
+            one_shots = ledger.claims.one_shots_of(claim.id)
+            for one_shot in one_shots:
+                self._emit(Released(one_shot))
+            if self._stop(c.Stop(claim.id, asker=play.asker)).status == "unknown" and one_shots:
+                self._settle(f"{claim.id!r} asked for idle", play.asker, withdrawn=True)
             return Outcome("ok", claim.id)
 
         clip = self._director.choose(claim)
         if play.one_shot_id and not self._director.loops(claim, clip):
-            claim = replace(claim, id=play.one_shot_id)
+            caller = claim.caller if claim.gesture else claim.id
+            claim = replace(claim, id=play.one_shot_id, caller=caller)
         top, before = ledger.top, ledger.claims.get(claim.id)
         showing = top.rank(ledger.speaking)[:2] if top else None
         if claim.gesture:

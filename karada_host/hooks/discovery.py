@@ -11,7 +11,17 @@ from karada_host.errors import StartupError, describe, unknown
 log = logging.getLogger("karada")
 
 GROUP = "karada"
-DEFAULTS = ("websocket", "rest", "rotation", "viewer", "uploads", "memory", "chat", "speech")
+DEFAULTS = (
+    "websocket",
+    "rest",
+    "rotation",
+    "viewer",
+    "uploads",
+    "check",
+    "memory",
+    "chat",
+    "speech",
+)
 ALWAYS = "built-in-skin"
 """It ships the skin that all others fall back on."""
 

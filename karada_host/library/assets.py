@@ -1,6 +1,6 @@
 """The library as plugins see it: skins, files and hashes, with the URLs that clients use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -82,16 +82,30 @@ class Assets:
         await self._library.hashes.ensure([asset])
         return self._library.hashes.known(asset)
 
-    def missing(self, model: Model, states: Iterable[State], held: Iterable[str]) -> list[str]:
+    def missing(
+        self, model: Model, states: Iterable[State], held: Iterable[str], skin: str = ""
+    ) -> list[str]:
         """The URLs of a model and of the states' clips, less those `held` by URL or by hash."""
         library = self._library
-        has = {unquote(self.path(each)) for each in held}
-        needed = {model.url: model.hash}
+        needed = {self.url(model.url): model.hash}
         for clip in (clip for state in states for clip in state.clips):
-            needed[clip.url] = library.hashes.known(library.catalog.assets[clip.url])
-        return [
-            self.url(url) for url, hash_ in needed.items() if has.isdisjoint((unquote(url), hash_))
-        ]
+            needed[self.url(clip.url)] = library.hashes.known(library.catalog.assets[clip.url])
+        return self.not_held(needed, held, skin)
+
+    def not_held(
+        self, hashes: Mapping[str, str | None], held: Iterable[str], skin: str = ""
+    ) -> list[str]:
+        """Of the URLs in `hashes`, those that `held` names neither by hash nor by a URL that would
+        serve the file. `skin` is the worn one, within which `/avatars/…` and `/animations/…` lead.
+        """
+
+        def plain(name: str) -> str:
+            path = unquote(self.path(name))
+            asset = self._library.locate(skin, path)
+            return unquote(asset.url) if asset else path
+
+        has = set(map(plain, set(held)))
+        return [url for url, hash_ in hashes.items() if has.isdisjoint((plain(url), hash_))]
 
     def _find(self, url: str) -> Asset | None:
         return self._library.catalog.find(unquote(self.path(url)))

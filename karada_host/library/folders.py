@@ -13,7 +13,7 @@ from urllib.parse import quote
 from karada_host.body.clips import Clip
 from karada_host.body.repertoire import IDLE, fold
 from karada_host.library.descriptors import read_descriptor
-from karada_host.library.formats import CLIP_SUFFIXES, MODEL_SUFFIXES, measure_clip, read_model
+from karada_host.library.formats import CLIP_SUFFIXES, MODEL_SUFFIXES, playable_clip, showable_model
 from karada_host.library.persona import read_persona
 from karada_host.library.text import MAX_JSON_BYTES, FileError, readable
 
@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 _PREVIEWS = ("preview.png", "preview.jpg", "preview.jpeg", "preview.webp")
 _VARIATION = re.compile(r"(.+)_var\d+")
+_COPY = re.compile(r"(?: - copy| copy(?: \d{1,3})?)?(?: ?\(\d{1,3}\)){0,3}$")
+"""What browsers and file managers add to the name of a second copy."""
 _OFF_ITS_FEET = r".*(laying|lying|sitting|crouch|kneeling|falling|hanging)"
 _FLAT_NAMES = {rf"(?!{_OFF_ITS_FEET})(.+[ _])?idle ?\d*": IDLE, r"texting.*": "write"}
 """SyntH's file names, which are Mixamo's."""
@@ -116,6 +118,13 @@ def version_of(stat: os.stat_result) -> str:
     return f"{stat.st_mtime_ns:x}-{stat.st_ctime_ns:x}-{stat.st_size:x}"
 
 
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    """Windows has junctions too, which `is_symlink` does not count."""
+    return entry.is_symlink() or bool(
+        getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
+    )
+
+
 class Folder:
     """One directory's files and subfolders, by their names in lower case."""
 
@@ -137,7 +146,7 @@ class Folder:
     def _add(self, entry: os.DirEntry[str]) -> None:
         name = readable(entry.name)
         try:
-            if entry.is_symlink() and not Path(entry).resolve().is_relative_to(self._root):
+            if _is_link(entry) and not Path(entry).resolve().is_relative_to(self._root):
                 cause = f"it links to a place outside {self._root}; copy the file there instead"
                 self._index.problems.append(Problem(Path(entry), cause))
             elif entry.is_dir():
@@ -174,7 +183,7 @@ class Scan:
     def index(self, model: Asset | None = None) -> ClipIndex:
         animations = self._top.enter("animations") or self._top
         for clip in self._clips(animations, model):
-            self._file(_state_by_name(clip), None, clip)
+            self._file(state_for_file(clip.name), None, clip)
         for state, folder in animations.subfolders():
             if animations is self._top and state == "models":
                 continue
@@ -221,7 +230,7 @@ class Scan:
             if not key.endswith(CLIP_SUFFIXES) or file == model:
                 continue
             try:
-                duration = self._parse_cache.of(file, measure_clip)
+                duration = self._parse_cache.of(file, _measure_clip)
             except FileError as error:
                 self._report(file, f"{error}; it is skipped")
                 continue
@@ -256,11 +265,15 @@ class Scan:
 
 
 def _stem(name: str) -> str:
-    return fold(name.rpartition(".")[0])
+    stem = fold(name.rpartition(".")[0] or name)
+    return _COPY.sub("", stem) or stem
 
 
-def _state_by_name(clip: Clip) -> str:
-    name = clip.variation_of or _stem(clip.name)
+def state_for_file(file_name: str) -> str:
+    """The state, or its alias, that a clip is taken for when it is in no state's folder."""
+    name = _stem(file_name)
+    if variation := _VARIATION.fullmatch(name):
+        name = variation[1]
     return next((state for form, state in _FLAT_NAMES.items() if re.fullmatch(form, name)), name)
 
 
@@ -279,4 +292,8 @@ def _read_persona(path: Path) -> dict[str, Any]:
 
 
 def _check_model(path: Path) -> None:
-    read_model(path)
+    showable_model(path)
+
+
+def _measure_clip(path: Path) -> float:
+    return playable_clip(path).duration

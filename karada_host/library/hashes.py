@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +24,8 @@ class Hashes:
             if self.known(asset) is None:
                 with suppress(OSError), Path(asset.path).open("rb") as file:
                     digest = hashlib.file_digest(file, "sha256").hexdigest()
-                    if version_of(os.fstat(file.fileno())) == asset.version:
+                    # By path, as the scan did: on Windows `fstat` may give another ctime.
+                    if version_of(Path(asset.path).stat()) == asset.version:
                         self._known[asset.path] = asset.version, f"sha256:{digest}"
 
     async def ensure(self, assets: Collection[Asset]) -> None:

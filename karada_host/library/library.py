@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import unquote
 
-from karada_host.body.repertoire import Repertoire
+from karada_host.body.repertoire import Repertoire, fold
 from karada_host.body.scene import Look, Model
 from karada_host.errors import KaradaError, unknown
 from karada_host.library.catalog import Catalog, Scanner
@@ -40,6 +40,7 @@ class Library:
         self._repertoires: dict[str, Repertoire] = {}
         self._looks: dict[str, Look] = {}
         self._worn: dict[str, set[str]] = {}
+        self._named: dict[str, dict[str, Asset]] = {}
         self._refreshing = asyncio.Lock()
         self._scans = 0
         self.shared = False
@@ -98,10 +99,30 @@ class Library:
             searched = [paths[path] for path in (*self._search_paths, *self.plugin_paths)]
             places = [own, *searched, *fallbacks]
             temporary = [paths[path] for path in self._temporary]
+            emotions = self.lineage(name)[0].persona.get("emotions") or {}
             self._repertoires[name] = build_repertoire(
-                self.registry, temporary, places, self._planner, self._warn
+                self.registry, temporary, places, self._planner, self._warn, emotions
             )
         return self._repertoires[name]
+
+    def locate(self, skin: str, path: str) -> Asset | None:
+        """The asset at a decoded URL path. `/animations/…` and `/avatars/…` are within `skin`."""
+        route, _, file = path.removeprefix("/").partition("/")
+        if not path.startswith("/") or route not in ("animations", "avatars"):
+            return self.catalog.find(path)
+        inner = (f"animations/{file}", file) if route == "animations" else (file, f"models/{file}")
+        paths = (f"/skins/{each.name}/{name}" for each in self.lineage(skin) for name in inner)
+        exact = next(filter(None, map(self.catalog.find, paths)), None)
+        return exact or (self._by_name(skin).get(fold(file)) if route == "animations" else None)
+
+    def _by_name(self, skin: str) -> dict[str, Asset]:
+        """The clips and descriptors in use, by their bare file names, as SyntH asks for them."""
+        if skin not in self._named:
+            states = self.repertoire(skin).states.values()
+            urls = [unquote(clip.url) for state in states for clip in state.clips]
+            found = (self.catalog.find(url + suffix) for url in urls for suffix in ("", ".json"))
+            self._named[skin] = {fold(each.name): each for each in [*filter(None, found)][::-1]}
+        return self._named[skin]
 
     def worn(self, skin: Skin) -> set[str]:
         """The URLs of a skin's own files, and of those that it takes from elsewhere."""
@@ -149,7 +170,7 @@ class Library:
         known = {path: index for path, index in self.catalog.paths.items() if path not in reread}
         paths = {path: known.get(path) or self.scanner.index(path) for path in self.paths}
         self.catalog = replace(self.catalog, paths=paths)
-        self._repertoires, self._looks, self._worn = {}, {}, {}
+        self._repertoires, self._looks, self._worn, self._named = {}, {}, {}, {}
         problems = {str(problem) for problem in self.catalog.problems}
         for problem in sorted(problems):
             self._warn(problem)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from urllib.parse import quote
 
 from quart import Blueprint, Response
 
@@ -30,36 +29,33 @@ def core_routes(
     @endpoint("watch")
     async def skin_file(file: str) -> Response:
         """A model, clip, descriptor or preview."""
-        return await first_of([f"/skins/{quote(file)}"])
+        return await serve(f"/skins/{file}")
 
     @routes.get("/animations/<path:file>")
     @endpoint("watch")
-    async def clip_file(server: KaradaStateServer, file: str) -> Response:
+    async def clip_file(file: str) -> Response:
         """A clip or descriptor of the active skin."""
-        return await first_of(within_skin(server, f"animations/{file}", file))
+        return await serve(f"/animations/{file}")
 
     @routes.get("/avatars/<path:file>")
     @endpoint("watch")
-    async def model_file(server: KaradaStateServer, file: str) -> Response:
+    async def model_file(file: str) -> Response:
         """The model of the active skin."""
-        return await first_of(within_skin(server, file, f"models/{file}"))
-
-    def within_skin(server: KaradaStateServer, *files: str) -> list[str]:
-        skins = library.lineage(server.skin.name)
-        return [f"/skins/{quote(f'{skin.name}/{file}')}" for skin in skins for file in files]
+        return await serve(f"/avatars/{file}")
 
     def may_have(url: str) -> bool:
         return visit().role == "control" or any(each.uses_asset(url) for each in avatars.values())
 
-    async def first_of(paths: list[str], looked_before: bool = False) -> Response:
-        for url in filter(may_have, map(assets.url, paths)):
-            if file := await asyncio.to_thread(assets.file, url):
-                with suppress(OSError):  # it was removed a moment ago
-                    return await send_file(file)
+    async def serve(path: str, looked_before: bool = False) -> Response:
+        asset = library.locate(visit().server.skin.name, path)
+        url = asset and assets.url(asset.url)
+        if url and may_have(url) and (file := await asyncio.to_thread(assets.file, url)):
+            with suppress(OSError):  # it was removed a moment ago
+                return await send_file(file)
         if not looked_before and await library.refresh_if_shared():
             with suppress(KaradaError):  # another node may have switched skins a moment ago
                 await visit().server.sync()
-            return await first_of(paths, looked_before=True)
+            return await serve(path, looked_before=True)
         raise KaradaError("there is no such model, clip, descriptor or preview", 404)
 
     return routes

@@ -12,6 +12,7 @@ from typing import IO, Any, cast
 
 from karada_host.library.formats import bvh, fbx, gltf
 from karada_host.library.formats.clip_info import ClipInfo as ClipInfo
+from karada_host.library.formats.models import model_faults
 from karada_host.library.text import FileError
 
 CLIP_SUFFIXES = (".fbx", ".vrma", ".glb", ".bvh")
@@ -38,9 +39,12 @@ def read_clip(source: Path | IO[bytes]) -> ClipInfo:
     raise FileError(_what_it_is(head, "an FBX, VRMA, GLB or BVH clip"))
 
 
-def measure_clip(source: Path | IO[bytes]) -> float:
-    """A clip's length in seconds."""
-    return read_clip(source).duration
+def playable_clip(source: Path | IO[bytes]) -> ClipInfo:
+    """As `read_clip`, but a clip that the viewer cannot play is refused too."""
+    info = read_clip(source)
+    if info.fault:
+        raise FileError(str(info.fault))
+    return info
 
 
 def read_model(source: Path | IO[bytes]) -> dict[str, Any]:
@@ -53,6 +57,14 @@ def read_model(source: Path | IO[bytes]) -> dict[str, Any]:
         document, _ = gltf.read(file)
     if not document.get("meshes"):
         raise FileError("it has no mesh, so it is not a model")
+    return document
+
+
+def showable_model(source: Path | IO[bytes]) -> dict[str, Any]:
+    """As `read_model`, but a model that the viewer cannot show is refused too."""
+    document = read_model(source)
+    if faults := model_faults(document):
+        raise FileError(". Also, ".join(map(str, faults)))
     return document
 
 

@@ -12,6 +12,8 @@ _VERSION_AT = 23
 _FIRST_RECORD_AT = 27
 _FOOTER_END = bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
 _FOOTER_BYTES = 256
+_CONNECTION = struct.Struct("<8xqxq")
+_STRING_HEAD_BYTES = 5
 _MOST_CURVE_BYTES = 4 * 2**20
 _MOST_INFLATION = 32
 """Times inflate about threefold. Far more, over a whole file, only wastes the reader's time."""
@@ -47,17 +49,27 @@ class _Reader:
             if section.name == b"Objects":
                 for record in self._children(section):
                     self._object(record, scene)
-            elif section.name == b"Connections" and len(scene.takes) > 1:
+            elif section.name == b"Connections":
                 for record in self._children(section):
-                    child, parent = struct.unpack("<8xqxq", self._at(record.properties, 25))
-                    scene.connect(child, parent)
+                    size = min(record.children - record.properties, _CONNECTION.size + 16)
+                    data = self._at(record.properties, size)
+                    child, parent = _CONNECTION.unpack_from(data)
+                    scene.connect(child, parent, data[_CONNECTION.size + _STRING_HEAD_BYTES :])
+            elif section.name == b"FBXHeaderExtension":
+                self._header(section, scene)
         if _FOOTER_END not in self._at(end, _FOOTER_BYTES):
             raise damaged()
         return scene
 
+    def _header(self, header: _Record, scene: FbxScene) -> None:
+        for record in self._children(header):
+            for flag in self._children(record) if record.name == b"OtherFlags" else ():
+                if flag.name == b"TCDefinition":
+                    scene.set_time_base(*struct.unpack("<xi", self._at(flag.properties, 5)))
+
     def _object(self, record: _Record, scene: FbxScene) -> None:
         if record.name == b"Model":
-            scene.add_bone(self._identity(record)[1])
+            scene.add_bone(*self._identity(record))
         elif record.name == b"AnimationStack":
             scene.add_take(*self._identity(record))
         elif record.name == b"AnimationCurve":

@@ -11,7 +11,8 @@ _TAIL_BYTES = 64
 _DEEPEST = 64
 _VERSION = re.compile(rb"FBXVersion:\s*(\d{1,9})")
 _IDENTITY = re.compile(rb'\w+:\s*(-?\d{1,20})\s*,\s*"(?:\w+::)?([^"]*)"')
-_CONNECTION = re.compile(rb'C:\s*"\w+"\s*,\s*(-?\d{1,20})\s*,\s*(-?\d{1,20})')
+_CONNECTION = re.compile(rb'C:\s*"\w+"\s*,\s*(-?\d{1,20})\s*,\s*(-?\d{1,20})[\s,"]*(.{0,16})')
+_TIME_BASE = re.compile(rb"TCDefinition:\s*(\d{1,9})")
 _LAST_NUMBER = re.compile(rb"(-?\d{1,20})[\s,]*$")
 _KEY_TIMES = [b"Objects", b"AnimationCurve", b"KeyTime"]
 
@@ -34,7 +35,7 @@ def read(file: IO[bytes]) -> FbxScene:
             if within == [b"Objects"] and (identity := _IDENTITY.match(line)):
                 curve = int(identity[1])
                 if name == b"Model":
-                    scene.add_bone(identity[2])
+                    scene.add_bone(int(identity[1]), identity[2])
                 elif name == b"AnimationStack":
                     scene.add_take(int(identity[1]), identity[2])
             within.append(name)
@@ -43,7 +44,9 @@ def read(file: IO[bytes]) -> FbxScene:
         elif within == _KEY_TIMES:
             times = (times + line)[-_TAIL_BYTES:]
         elif within == [b"Connections"] and (connection := _CONNECTION.match(line)):
-            scene.connect(int(connection[1]), int(connection[2]))
+            scene.connect(int(connection[1]), int(connection[2]), connection[3])
+        elif within[1:] == [b"OtherFlags"] and (time_base := _TIME_BASE.match(line)):
+            scene.set_time_base(int(time_base[1]))
         elif len(within) == 1 and (version := _VERSION.match(line)):
             check_version(int(version[1]))
     if within or not connected:

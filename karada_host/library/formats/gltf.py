@@ -3,16 +3,21 @@
 import json
 import os
 import struct
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 from typing import IO, Any
 
-from karada_host.library.formats.clip_info import ClipInfo
+from karada_host.library.formats.clip_info import ClipInfo, Take, chosen_take, recognised_clip
 from karada_host.library.text import FileError
 
 _HEADER = struct.Struct("<4sIII4s")
 _CHUNK_HEADER_BYTES = 8
 _PADDING_BYTES = 3
 _MOST_DOCUMENT_MIB = 16
-_MALFORMED = (LookupError, TypeError, ValueError, OverflowError, AttributeError, struct.error)
+_OF_BONES = ("rotation", "translation", "scale")
+_OF_THE_FACE = ("leftEye", "rightEye", "jaw")
+MALFORMED = (LookupError, TypeError, ValueError, OverflowError, AttributeError, struct.error)
 
 
 def recognises(head: bytes) -> bool:
@@ -36,7 +41,7 @@ def read(file: IO[bytes]) -> tuple[dict[str, Any], range]:
     try:
         document = json.loads(file.read(json_length).rstrip(b"\0").decode("utf-8-sig", "replace"))
         _check_buffers(document, len(data))
-    except (*_MALFORMED, RecursionError):
+    except (*MALFORMED, RecursionError):
         raise FileError("its glTF document is damaged") from None
     return document, data
 
@@ -56,19 +61,48 @@ def clip_info(file: IO[bytes]) -> ClipInfo:
         kind = "this is a model: " if document.get("meshes") else ""
         raise FileError(f"{kind}it holds no animation")
     try:
-        inputs = {sampler["input"] for sampler in document["animations"][0]["samplers"]}
-        seconds = max(_last_time(file, document, index, data) for index in inputs)
-        takes = _names(document["animations"])
-        if (vrma := document.get("extensions", {}).get("VRMC_vrm_animation")) is not None:
-            bones = tuple(map(str, vrma.get("humanoid", {}).get("humanBones", {})))
-            return ClipInfo("vrma", seconds, bones, takes)
-        return ClipInfo("glb", seconds, _names(document.get("nodes", [])), takes)
-    except _MALFORMED:
+        last_time = cache(partial(_last_time, file, document, data=data))
+        takes = [_take(animation, last_time) for animation in document["animations"]]
+        names, parents = skeleton(document)
+        if (vrma := document.get("extensions", {}).get("VRMC_vrm_animation")) is None:
+            return recognised_clip("glb", names, parents, takes)
+        bones = declared_bones(document, vrma)
+        if not bones:
+            return replace(recognised_clip("vrma", names, parents, takes), bones=())
+        body = {node for bone, node in bones.items() if bone not in _OF_THE_FACE}
+        humanoid = {bone: names[node] for bone, node in bones.items()}
+        return chosen_take("vrma", list(bones), takes, body, humanoid)
+    except MALFORMED:
         raise FileError("its animation is damaged") from None
 
 
-def _names(items: list[dict[str, Any]]) -> tuple[str, ...]:
-    return tuple(str(item.get("name", "")) for item in items)
+def skeleton(document: dict[str, Any]) -> tuple[list[str], dict[int, int]]:
+    """Each node's name, and the parent of each node that has one."""
+    nodes = document.get("nodes", [])
+    parents = {child: at for at, node in enumerate(nodes) for child in node.get("children", [])}
+    return [str(node.get("name", "")) for node in nodes], parents
+
+
+def declared_bones(document: dict[str, Any], extension: dict[str, Any]) -> dict[str, int]:
+    """The humanoid bones of a VRM or VRMA, less those whose node does not exist."""
+    declared = (extension.get("humanoid") or {}).get("humanBones") or {}
+    if isinstance(declared, list):  # VRM 0.x
+        declared = {entry.get("bone"): entry for entry in reversed(declared) if entry}
+    nodes = range(len(document.get("nodes", [])))
+    entries = ((bone, entry.get("node")) for bone, entry in declared.items() if entry)
+    return {str(bone): node for bone, node in entries if type(node) is int and node in nodes}
+
+
+def _take(animation: dict[str, Any], last_time: Callable[[int], float]) -> Take:
+    """The viewer drops morph tracks, so they do not count towards a take's length."""
+    name, samplers = str(animation.get("name", "")), animation["samplers"]
+    if not (channels := animation.get("channels")):
+        return Take(name, max(last_time(sampler["input"]) for sampler in samplers), None)
+    kept = [channel for channel in channels if channel["target"]["path"] in _OF_BONES]
+    ends = (last_time(samplers[channel["sampler"]]["input"]) for channel in kept)
+    targets = (channel["target"] for channel in kept)
+    turned = {target.get("node") for target in targets if target["path"] == "rotation"}
+    return Take(name, max(ends, default=0.0), turned)
 
 
 def _last_time(file: IO[bytes], document: dict[str, Any], index: int, data: range) -> float:

@@ -7,10 +7,14 @@ from typing import Any
 from karada_host import KaradaError
 from karada_host.files import CLIP_SUFFIXES, MODEL_SUFFIXES, ClipInfo
 
+__all__ = ["check_name", "clip_file_name", "model_suffix", "tidy_name"]
+
 LONGEST_NAME_BYTES = 200
 
 _FORBIDDEN = re.compile('[\x00-\x1f\x7f/\\\\<>:"|?*\ud800-\udfff]')
-_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|__MACOSX|__pycache__", re.I)
+_RESERVED = re.compile(
+    r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?|__MACOSX|__pycache__", re.I
+)
 """Windows' devices, and the folders that the host passes over."""
 
 
@@ -52,6 +56,7 @@ def clip_file_name(name: str, info: ClipInfo) -> str:
 
 
 def model_suffix(document: dict[str, Any]) -> str:
+    """`.vrm` or `.glb`, as the content of a model's glTF document calls for."""
     extensions = document.get("extensions")
     vrm = isinstance(extensions, dict) and {"VRM", "VRMC_vrm"} & extensions.keys()
     return ".vrm" if vrm else ".glb"

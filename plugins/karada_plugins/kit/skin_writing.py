@@ -3,26 +3,40 @@
 A change is drafted in a hidden folder beside its target. Renaming that folder to `….ready`
 commits it, and its files are then moved into place. After a crash `recover` discards what was
 only drafted, and finishes what was committed.
+
+Windows will not replace or move a file that is open, as one is while a viewer downloads it. So a
+change waits a moment for its files, and is refused before its commit if they stay in use.
 """
 
 import errno
 import os
 import secrets
 import shutil
+import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from karada_host import KaradaError
 
-LOCK_WAIT_S = 60
+__all__ = ["UPLOADS_FOLDER", "Draft", "changing", "discard", "recover", "start_skin"]
+
 UPLOADS_FOLDER = "temp"
+"""The folder of uploads, within the skins folder."""
+REMOVED_FOLDER = ".removed"
+REMOVALS_KEPT = 10
+LOCK_WAIT_S = 60
+IN_USE_WAIT_S = 2.0
 
 _DRAFT = ".karada-"
 _READY = ".ready"
 _CHUNK_BYTES = 256 * 1024
+_IN_USE_TRIES = 20
+_WINDOWS_LONGEST_PATH = 259
 
 
 class Draft:
@@ -30,6 +44,11 @@ class Draft:
 
     def __init__(self, skins_dir: Path, folder: Path, staging: Path) -> None:
         self._skins_dir, self._folder, self._staging = skins_dir, folder, staging
+        self._removal = _new_removal(skins_dir)
+
+    def path(self, *names: str) -> Path:
+        """Where this is or will be, in the letter case that the disk has."""
+        return self._folder / self._spelt(names)
 
     def exists(self, *names: str) -> bool:
         """Whether there is, or will be, something at this path."""
@@ -54,11 +73,15 @@ class Draft:
             os.fsync(file.fileno())
         return target
 
-    def remove(self, *names: str) -> None:
-        """Remove a file, if it is there."""
+    def remove(self, *names: str, keep_copy: bool = False) -> None:
+        """Remove a file, if it is there. With `keep_copy`, a copy goes to `.removed`."""
         path = self._spelt(names)
         (self._staging / path).unlink(missing_ok=True)
         if os.path.lexists(self._folder / path):
+            if keep_copy:
+                copy = self._removal / (self._folder / path).relative_to(self._skins_dir)
+                _make_room_for(copy, self._skins_dir)
+                shutil.copy2(self._folder / path, copy, follow_symlinks=False)
             self.write(*names, content=b"")
 
     def _spelt(self, names: tuple[str, ...]) -> Path:
@@ -67,8 +90,8 @@ class Draft:
             if name in ("", ".", "..") or Path(name).name != name:
                 raise KaradaError(f"{name[:80]!r} is not the name of a file or folder")
             there = (*_entries(self._folder / path), *_entries(self._staging / path))
-            same = (each.name for each in there if _key(each.name) == _key(name))
-            path /= next(same, name)
+            same = [each.name for each in there if _key(each.name) == _key(name)]
+            path /= name if name in same or not same else same[0]
             _confine(self._folder / path, self._skins_dir)
         return path
 
@@ -89,22 +112,27 @@ def changing(skins_dir: Path, folder: Path | None = None) -> Iterator[Draft]:
         try:
             yield Draft(skins_dir, folder, staging)
             if staging.exists():
-                for path, _, _ in os.walk(staging):
-                    _sync(Path(path))
-                staging.rename(staging.with_name(staging.name + _READY))
-                _sync(folder)
+                _commit(staging, folder)
         finally:
             _finish(folder, skins_dir)
+        if staging.with_name(staging.name + _READY).exists():
+            cause = "a file came into use meanwhile, so the change is saved, but not all in place"
+            raise KaradaError(f"{cause}: try again", 409)
 
 
-def discard(skins_dir: Path, folder: Path) -> None:
-    """Remove a whole folder at one stroke. It needs no free space."""
+def discard(skins_dir: Path, folder: Path, *, keep_copy: bool = False) -> None:
+    """Remove a whole folder at one stroke. It needs no free space, unless it is to `keep_copy`
+    in `.removed`, which holds the latest ten removals.
+    """
     skins_dir = skins_dir.resolve()
     with _locked(skins_dir):
         _confine(folder.parent, skins_dir)
         _finish(folder.parent, skins_dir)
+        away = folder.with_name(f"{_DRAFT}{secrets.token_hex(6)}")
+        if keep_copy:
+            _make_room_for(away := _new_removal(skins_dir) / folder.name, skins_dir)
         with suppress(FileNotFoundError):
-            folder.rename(folder.with_name(f"{_DRAFT}{secrets.token_hex(6)}"))
+            _when_free(folder, partial(folder.rename, away))
         _finish(folder.parent, skins_dir)
 
 
@@ -142,31 +170,80 @@ def _locked(skins_dir: Path) -> Iterator[None]:
             "another process is writing to the skins folder: try again", 503
         ) from None
     except OSError as error:
+        too_long = len(str(error.filename or "")) > _WINDOWS_LONGEST_PATH
+        if error.errno == errno.ENAMETOOLONG or (error.errno == errno.ENOENT and too_long):
+            raise KaradaError("the path is too long for this system: use a shorter name") from None
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "its disk is full; free some space" if full else error.strerror or str(error)
         raise KaradaError(f"the skins folder cannot be written to: {cause}", 507) from None
 
 
+def _commit(staging: Path, folder: Path) -> None:
+    paths: list[Path] = []
+    for path, _, names in os.walk(staging):
+        _sync(Path(path))
+        paths += (Path(path, name).relative_to(staging) for name in names)
+    for target in filter(Path.is_file, (folder / path for path in paths)):
+        # Renaming a file to itself changes nothing, but fails if replacing it would.
+        _when_free(target, partial(target.replace, target))
+    for earlier in (each for each in _drafts(folder) if each != staging):
+        for path_ in paths:  # a change that still waits must not undo this one later
+            (earlier / path_).unlink(missing_ok=True)
+    _when_free(folder, partial(staging.rename, staging.with_name(staging.name + _READY)))
+    _sync(folder)
+
+
+def _when_free(path: Path, move: Callable[[], object]) -> None:
+    for _ in range(_IN_USE_TRIES):
+        try:
+            move()
+            return
+        except PermissionError:
+            time.sleep(IN_USE_WAIT_S / _IN_USE_TRIES)
+    cause = "is in use or read-only: try again when no viewer or other program has it open"
+    raise KaradaError(f"{_readable(path.name)} {cause}", 409)
+
+
 def _finish(folder: Path, skins_dir: Path) -> None:
+    """A committed change with a file in use stays for the next time, and holds up no other."""
     for staging in _drafts(folder):
-        if staging.name.endswith(_READY):
-            _move_in(staging, folder, skins_dir)
-        shutil.rmtree(staging, ignore_errors=True)
+        if not staging.name.endswith(_READY) or _move_in(staging, folder, skins_dir):
+            shutil.rmtree(staging, ignore_errors=True)
 
 
-def _move_in(source: Path, folder: Path, skins_dir: Path) -> None:
-    """It can be run again after a crash. A descriptor goes before its clip, which sorts first."""
+def _move_in(source: Path, folder: Path, skins_dir: Path) -> bool:
+    """Whether all was moved. It can be run again after a crash.
+
+    A descriptor goes before its clip, which sorts first.
+    """
+    whole = True
     for staged in sorted(_entries(source), reverse=True):
         target = folder / staged.name
         if staged.is_symlink() or not _inside(target, skins_dir):
             continue
-        if staged.is_dir() and target.is_dir():
-            _move_in(staged, target, skins_dir)
-        elif staged.is_dir() or staged.stat().st_size:
-            staged.replace(target)
-        else:
-            target.unlink(missing_ok=True)
+        try:
+            if staged.is_dir() and target.is_dir():
+                whole &= _move_in(staged, target, skins_dir)
+            elif staged.is_dir() or staged.stat().st_size:
+                staged.replace(target)
+            else:
+                target.unlink(missing_ok=True)
+        except PermissionError:
+            whole = False
     _sync(folder)
+    return whole
+
+
+def _new_removal(skins_dir: Path) -> Path:
+    return skins_dir / REMOVED_FOLDER / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+
+
+def _make_room_for(copy: Path, skins_dir: Path) -> None:
+    _confine(removed := skins_dir / REMOVED_FOLDER, skins_dir)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    others = sorted(each for each in _entries(removed) if not copy.is_relative_to(each))
+    for oldest in others[: 1 - REMOVALS_KEPT]:
+        shutil.rmtree(oldest, ignore_errors=True)
 
 
 def _drafts(folder: Path) -> list[Path]:

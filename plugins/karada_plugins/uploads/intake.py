@@ -5,15 +5,15 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import count
 from pathlib import Path, PureWindowsPath
-from typing import Annotated
+from typing import IO, Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from karada_host import Clip, Context, Form, KaradaError, files
 from karada_plugins.kit.file_names import check_name, clip_file_name, model_suffix, tidy_name
-from karada_plugins.kit.humanoid import RENAME, missing_landmarks
 from karada_plugins.kit.skin_writing import UPLOADS_FOLDER, changing, start_skin
 from karada_plugins.uploads import meta
 from karada_plugins.uploads.meta import ANIMATIONS, META, Entry, Meta
@@ -24,6 +24,7 @@ _TAGS: TypeAdapter[list[str]] = TypeAdapter(
     Annotated[list[Annotated[str, Field(max_length=LONGEST_TAG)]], Field(max_length=MOST_TAGS)]
 )
 _UPLOAD_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_CHUNK_BYTES = 256 * 1024
 _DROPPED = ".uploaded"
 """Marks a skin whose model came through here, and so counts towards `total_bytes`."""
 
@@ -33,7 +34,7 @@ def take_clip(ctx: Context[Settings], form: Form, state: str, now: float) -> Pat
     file, upload_id, tags = form.file("file"), _upload_id(form), _tags(form)
     original = PureWindowsPath(file.filename).name  # which splits at either kind of slash
     with _blaming(original or "file"):
-        info = files.read_clip(file.stream)
+        info = files.playable_clip(file.stream)
     name = clip_file_name(tidy_name(original, "clip"), info)
     descriptor = _descriptor(ctx, form, Clip(name, "", duration=info.duration))
 
@@ -59,19 +60,21 @@ def take_clip(ctx: Context[Settings], form: Form, state: str, now: float) -> Pat
     return clip
 
 
-def take_model(ctx: Context[Settings], form: Form) -> Path:
-    """Make a skin of the form's model, and return its folder."""
+def take_model(ctx: Context[Settings], form: Form) -> tuple[Path, bool]:
+    """The folder of the skin that has the form's model, and whether it was there already."""
     file, name = form.file("file"), form.fields.get("name", "").strip()
     original = PureWindowsPath(file.filename)
     with _blaming(original.name or "file"):
-        document = files.read_model(file.stream)
-        if (suffix := model_suffix(document)) != ".vrm":
-            _check_humanoid(document.get("nodes"))
+        suffix = model_suffix(files.showable_model(file.stream))
+    name = name and check_name("name", name)
     # A folder named like a packaged skin would hide that skin.
     taken = {UPLOADS_FOLDER, *(skin.name.casefold() for skin in ctx.assets.skins)}
-    if name and (name := check_name("name", name)).casefold() in taken:
-        raise KaradaError(f"the name {name!r} is taken: choose another", 409)
     with changing(ctx.assets.skins_dir) as draft:
+        for twin in _skins_with(ctx, file.stream, file.size):
+            if name.casefold() in ("", twin.name.casefold()):
+                return twin, True
+        if name.casefold() in taken:
+            raise KaradaError(f"the name {name!r} is taken: choose another", 409)
         _check_room(ctx, meta.read_uploads(ctx.assets.skins_dir), file.size)
         if not name:
             stem = tidy_name(original.stem, "Model")
@@ -79,15 +82,35 @@ def take_model(ctx: Context[Settings], form: Form) -> Path:
             name = next(n for n in names if n.casefold() not in taken and not draft.exists(n))
         folder = start_skin(draft, name, file.stream, suffix)
         draft.write(name, _DROPPED, content=b'{"version": 1}\n')
-    return folder
+    return folder, False
 
 
-def _check_humanoid(nodes: object) -> None:
-    """Once worn, a model that no viewer can show would leave every screen empty."""
-    listed = nodes if isinstance(nodes, list) else []
-    names = (str(node.get("name", "")) for node in listed if isinstance(node, dict))
-    if missing := missing_landmarks(names):
-        raise files.FileError(f"it is not humanoid: it lacks {', '.join(missing)}; {RENAME}")
+def _skins_with(ctx: Context[Settings], model: IO[bytes], size: int) -> Iterator[Path]:
+    """The user's skins whose model has these very bytes, also one that is not yet scanned."""
+    skins_dir = ctx.assets.skins_dir
+    scanned = [Path(skin.model.path) for skin in ctx.assets.skins if skin.model]
+    for file in sorted({*filter(lambda it: it.is_relative_to(skins_dir), scanned), *_dropped(ctx)}):
+        if same_content(file, model, size):
+            yield skins_dir / file.relative_to(skins_dir).parts[0]
+
+
+def same_content(file: Path, stream: IO[bytes], size: int) -> bool:
+    """Whether `file` holds the `size` bytes of `stream`, which is left at its start."""
+    try:
+        if file.stat().st_size != size:
+            return False
+        with file.open("rb") as held:
+            chunks = iter(partial(held.read, _CHUNK_BYTES), b"")
+            return all(chunk == stream.read(len(chunk)) for chunk in chunks)
+    except OSError:
+        return False
+    finally:
+        stream.seek(0)
+
+
+def _dropped(ctx: Context[Settings]) -> Iterator[Path]:
+    for marker in ctx.assets.skins_dir.glob(f"[!.]*/{_DROPPED}"):
+        yield from marker.parent.glob("model.*")
 
 
 @contextmanager
@@ -133,8 +156,7 @@ def _descriptor(ctx: Context[Settings], form: Form, clip: Clip) -> bytes:
 
 
 def _check_room(ctx: Context[Settings], uploads: list[meta.Upload], needed: int) -> None:
-    dropped = (marker.parent for marker in ctx.assets.skins_dir.glob(f"*/{_DROPPED}"))
-    models = (model.lstat().st_size for folder in dropped for model in folder.glob("model.*"))
+    models = (model.lstat().st_size for model in _dropped(ctx))
     used, limit = sum(upload.size for upload in uploads) + sum(models), ctx.settings.total_bytes
     if used + needed > limit:
         raise KaradaError(

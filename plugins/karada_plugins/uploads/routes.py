@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 from urllib.parse import quote
 
@@ -16,17 +16,19 @@ from karada_host import (
     KaradaStateServer,
     UnknownStateError,
     endpoint,
+    files,
 )
 from karada_plugins.kit.file_names import check_name
 from karada_plugins.kit.skin_writing import discard
-from karada_plugins.uploads import intake, meta
-from karada_plugins.uploads.promotion import Promotion, promote
+from karada_plugins.uploads import intake, meta, skin_routes
+from karada_plugins.uploads.promotion import Promotion, keep
 from karada_plugins.uploads.settings import Settings
 from karada_plugins.uploads.upload_index import UploadIndex
 
 LONGEST_STATE = 64
 
 routes = Blueprint("uploads", __name__)
+routes.register_blueprint(skin_routes.routes)
 
 
 class UploadInfo(meta.Meta):
@@ -59,19 +61,12 @@ class Promoted(BaseModel):
     promoted: list[str]
 
 
-class SkinMade(BaseModel):
-    status: Literal["ok"] = "ok"
-    skin: str
-
-
 @routes.post("/api/animations/upload")
 @endpoint(status=201)
 async def upload_clip(ctx: Context[Settings], server: KaradaStateServer, form: Form) -> Uploaded:
     """Try a clip out. A form: `file`, `state`, and perhaps `descriptor`, `tags`, `upload_id`."""
-    state, upload_index = (
-        _state(server, "state", form.fields.get("state", "")),
-        ctx.service(UploadIndex),
-    )
+    state = _state(server, "state", _asked_state(server, form))
+    upload_index = ctx.service(UploadIndex)
     clip = await upload_index.change(partial(intake.take_clip, ctx, form, state, server.now()))
     upload = meta.require(await upload_index.catch_up(), clip.parents[2].name)
     return Uploaded(
@@ -99,7 +94,10 @@ async def list_uploads(ctx: Context[Settings]) -> Uploads:
 async def delete_upload(ctx: Context[Settings], upload_id: str) -> Deleted:
     """Remove an upload. If it shows, its state moves to another clip."""
     upload_index = ctx.service(UploadIndex)
-    upload = meta.require(await upload_index.catch_up(), upload_id)
+    uploads = await upload_index.catch_up()
+    if not meta.find(uploads, upload_id) and upload_id in upload_index.kept:
+        return Deleted(upload_id=upload_id)  # Keep was pressed twice
+    upload = meta.require(uploads, upload_id)
     await upload_index.change(partial(discard, ctx.assets.skins_dir, upload.folder))
     return Deleted(upload_id=upload.meta.upload_id)
 
@@ -109,7 +107,7 @@ async def delete_upload(ctx: Context[Settings], upload_id: str) -> Deleted:
 async def promote_upload(
     ctx: Context[Settings], server: KaradaStateServer, body: Promotion
 ) -> Promoted:
-    """Copy an upload's clips and descriptors into a skin."""
+    """Copy an upload's clips and descriptors into a skin. Asking twice is no error."""
     if not ctx.settings.promote:
         raise KaradaError(
             "promotion is off: set promote = true under [plugins.uploads] in karada.toml, "
@@ -120,19 +118,19 @@ async def promote_upload(
     body.rename = body.rename and check_name("rename", body.rename)
     await ctx.assets.refresh()
     skin = ctx.assets.skin(body.target_skin)
-    copy = partial(promote, ctx.assets.skins_dir, skin, body)
-    clips = await ctx.service(UploadIndex).change(copy, skins=True)
+    upload_index = ctx.service(UploadIndex)
+    copy = partial(keep, ctx.assets.skins_dir, skin, body, upload_index.kept)
+    clips = await upload_index.change(copy, skins=True)
     return Promoted(skin=skin.name, promoted=[_url(ctx, clip) for clip in clips])
 
 
-@routes.post("/api/skins/upload")
-@endpoint(status=201)
-async def upload_model(ctx: Context[Settings], form: Form) -> SkinMade:
-    """Make a new skin of a model. A form with `file`, and perhaps `name`."""
-    folder = await ctx.service(UploadIndex).change(
-        partial(intake.take_model, ctx, form), skins=True
-    )
-    return SkinMade(skin=folder.name)
+def _asked_state(server: KaradaStateServer, form: Form) -> str:
+    """A new state that only repeats the file's name is read as a skin's loose file would be."""
+    asked, file = form.fields.get("state", ""), PureWindowsPath(form.file("file").filename)
+    name = asked.strip().casefold()
+    if name == file.stem.strip().casefold() and name not in server.states:
+        return files.state_for_file(file.name)
+    return asked
 
 
 def _state(server: KaradaStateServer, field: str, name: str) -> str:

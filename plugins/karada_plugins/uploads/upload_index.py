@@ -10,6 +10,7 @@ from typing import TypeVar
 from karada_host import Context, KaradaError, Message
 from karada_plugins.kit.skin_writing import discard, recover
 from karada_plugins.uploads.meta import Upload, read_uploads
+from karada_plugins.uploads.promotion import Kept
 from karada_plugins.uploads.settings import Settings
 
 T = TypeVar("T")
@@ -22,6 +23,7 @@ _LONGEST_WAIT_S = 86_400
 class UploadIndex:
     def __init__(self, ctx: Context[Settings]) -> None:
         self._ctx = ctx
+        self.kept: Kept = {}
         self._node = secrets.token_hex(4)
         self._playing: list[Upload] = []
         self._reading, self._writing = asyncio.Lock(), asyncio.Lock()

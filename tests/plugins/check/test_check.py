@@ -17,6 +17,7 @@ from tests.support import needs, skins
 from tests.support.serving import run
 
 MODEL, FBX = BUILT_IN / "model.vrm", binary_fbx({"take": 3})
+LICENCE = {"licenseUrl": "https://vrm.dev/licenses/1.0/"}
 BOUND = {"morphTargetBinds": [{"node": 0, "index": 0, "weight": 1}]}
 
 
@@ -28,11 +29,12 @@ def said(report, level):
 
 def vrm_document(bones=REQUIRED, expressions=("blink", "aa"), **meta):
     extension = {
-        "meta": {"avatarPermission": "everyone", "allowRedistribution": True} | meta,
+        "meta": {"avatarPermission": "everyone", "allowRedistribution": True} | LICENCE | meta,
         "humanoid": {"humanBones": {bone: {"node": 0} for bone in bones}},
         "expressions": {"preset": {"happy": {}} | dict.fromkeys(expressions, BOUND)},
     }
-    return {"meshes": [{}], "nodes": [{}], "extensions": {"VRMC_vrm": extension}}
+    meshes = [{"primitives": [{"targets": [{}]}]}]
+    return {"meshes": meshes, "nodes": [{"mesh": 0}], "extensions": {"VRMC_vrm": extension}}
 
 
 def test_with_nothing_configured_all_is_well(check):
@@ -106,6 +108,9 @@ def test_each_state_says_where_its_clips_come_from(check, tmp_path):
             "warning",
             ["expressions.0.targets.blink", "a number"],
         ),
+        ({"../persona.json": {"animation_overrides": {"Tink": {}}}}, "warning", ["'Tink'"]),
+        ({"../persona.json": {"emotion_speed": {"default": "1"}}}, "warning", ["speed.default"]),
+        ({"../model.vrm": skins.glb(vrm_document(REQUIRED[1:]))}, "error", ["hips", "exporter"]),
         ({"../model.vrm": b"<html>"}, "error", ["model.vrm", "web page"]),
     ],
     ids=lambda value: value[-1] if isinstance(value, list) else "",
@@ -123,13 +128,13 @@ def test_a_skins_fault_is_told_once_with_its_mend(check, tmp_path, files, level,
 def test_files_that_seem_to_be_ignored_are_explained(check, tmp_path):
     models = dict.fromkeys(["Loose.vrm", "Zip/Zip/a.vrm", "Mika/models/a.vrm"], MODEL)
     persona = {"camera": " Bust", "defaults": {"blink": {"rate_s": 3}}}
-    files = {"Mika/animations/sit/bed/a.fbx": FBX, "Mika/persona.json": persona}
+    files = {"Mika/animations/sit/sad/a.fbx": FBX, "Mika/persona.json": persona}
     skins.write(tmp_path / "skins", models | files)
     report = check("--skins", "skins")
     loose, nested = said(report, "warning")
     assert "Loose.vrm: it is not in a place" in loose
     assert "a.vrm: it is not in a place" in nested
-    assert "a.fbx: it plays only while the emotion bed" in said(report, "note")[-1]
+    assert "a.fbx: it plays only while the emotion sad" in said(report, "note")[-1]
 
 
 @pytest.mark.parametrize(
@@ -196,6 +201,40 @@ def test_an_expression_that_the_persona_supplies_is_not_missing(check, tmp_path)
     persona = {"blendshape_map": {"blink": "shut"}}
     skins.write(tmp_path, {"Mika/model.vrm": model, "Mika/persona.json": persona})
     assert said(check("Mika"), "warning") == []
+
+
+def test_a_flaw_in_an_optional_part_is_a_warning_and_the_count_is_true(check):
+    report = check(needs.shared("faults/binds_wrong_node.vrm"))
+    assert (report["ok"], len(report["model"]["expressions"])) == (True, 7)
+    assert "bound to a morph or material that it does not have: " in said(report, "warning")[0]
+    report = check(needs.shared("faults/no_licence_url.vrm"))
+    assert (report["ok"], "no licenseUrl" in said(report, "warning")[0]) == (True, True)
+
+
+def test_morphs_that_look_like_a_blink_come_with_the_map_to_write(check, tmp_path):
+    document = vrm_document(expressions=["aa"])
+    document["meshes"][0]["extras"] = {"targetNames": ["rig.Lid_Shut_A", "rig.Lid_Shut_B", "Nose"]}
+    skins.write(tmp_path, {"Mika/model.vrm": skins.glb(document)})
+    (finding,) = (each for each in check("Mika")["findings"] if each["level"] == "warning")
+    persona = f"{{{finding['mend'].partition('persona.json: ')[2]}}}"
+    assert len(json.loads(persona)["blendshape_map"]["blink"]) == 2
+    skins.write(tmp_path, {"Mika/persona.json": persona})
+    assert said(check("Mika"), "warning") == []
+
+
+def test_a_clip_that_rotation_would_have_played_is_named(check, tmp_path):
+    files = {f"Mika/animations/idle/{name}.fbx": FBX for name in "ab"}
+    skins.write(tmp_path, files | {"karada.toml": '[plugins.rotation.idle]\nmode = "off"'})
+    (finding,) = said(check("Mika"), "warning")
+    assert "b.fbx: it never plays, since rotation is off" in finding
+
+
+@pytest.mark.parametrize("setting", ["public_view = true", 'view_token = "watch-0123456789"'])
+def test_it_makes_up_no_tokens(check, tmp_path, monkeypatch, setting):
+    monkeypatch.setenv("KARADA_SERVER__DATA_DIR", str(tmp_path / "data"))
+    skins.write(tmp_path, {"karada.toml": f"[server]\n{setting}"})
+    assert check()["findings"] == []
+    assert not (tmp_path / "data").exists()
 
 
 @settings(max_examples=200)

@@ -180,7 +180,7 @@ async def test_each_limit_refuses_by_name(start, folder):
     assert (status, "limits.upload_bytes" in message) == (413, True)
     assert (await upload(host)).status_code == (await upload_model(host)).status_code == 201
     before = tree(folder)
-    for answer in (await upload(host), await upload_model(host)):
+    for answer in (await upload(host), await upload_model(host, content=skins.model("two"))):
         assert (answer.status_code, "total_bytes" in answer.text) == (413, True)
     assert tree(folder) == before
 
@@ -261,12 +261,15 @@ async def test_a_bad_variable_stops_the_start_by_name(start, monkeypatch):
 async def test_a_model_becomes_a_new_skin_and_never_replaces_one(host, folder):
     before = tree(folder)
     names = ["Rin.vrm", "rin.glb", "MIKA.glb", "Kara.glb", "temp.glb"]
-    made = [(await upload_model(host, name)).json()["skin"] for name in names]
+    made = [(await upload_model(host, name, skins.model(name))).json()["skin"] for name in names]
     assert made == ["Rin", "rin 2", "MIKA 2", "Kara 2", "temp 2"]
     assert before.items() <= tree(folder).items()
     await host.server.activate_skin("Rin")
     url = host.server.get_full_state()["vrm_model"]["url"]
-    assert (url, (await host.http.get(url)).content) == ("/skins/Rin/model.glb", skins.model("new"))
+    assert (url, (await host.http.get(url)).content) == (
+        "/skins/Rin/model.glb",
+        skins.model(names[0]),
+    )
 
 
 @pytest.mark.parametrize(

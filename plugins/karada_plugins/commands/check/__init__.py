@@ -1,1 +1,1 @@
-"""The commands `karada check` and `karada new-skin`. They use no hook, and start no server."""
+"""The commands `karada check` and `karada new-skin`. They start no server."""

@@ -7,7 +7,6 @@ from typing import Any
 from karada_host import Clip, Config, files
 from karada_plugins.commands.check import shapes
 from karada_plugins.commands.check.report import ClipFacts, Report, text
-from karada_plugins.kit import humanoid as humanoid
 
 NOTICEABLE_S = 0.5
 """A section that overruns by more holds the last frame for long enough to look broken."""
@@ -26,6 +25,7 @@ def facts_of(clip: Clip, info: files.ClipInfo | None = None) -> ClipFacts:
         sections={name: (round(a, 4), round(b, 4)) for name, (a, b) in clip.sections.in_order()},
         format=info and info.format.upper(),
         bones=info and len(info.bones),
+        take=info and text(info.takes[0]),
     )
 
 
@@ -44,11 +44,8 @@ def check_clip(
     except files.FileError as error:
         report.error(file, str(error), "download or export the clip again")
         return None
-    if info.format == "vrma":
-        if not info.bones:
-            report.error(file, "it moves no bone of the body", "export it with its humanoid bones")
-    elif missing := humanoid.missing_landmarks(info.bones):
-        report.error(file, f"it is not humanoid: it lacks {', '.join(missing)}", humanoid.RENAME)
+    if info.fault:
+        report.error(file, *info.fault)
     if len(takes := info.takes) > 1:
         problem = f"it has {len(takes)} takes, and only {takes[0]!r} plays"
         report.warn(file, problem, "export each take to a file of its own")

@@ -1,7 +1,9 @@
 """`karada new-skin`."""
 
 import json
+import os
 import shlex
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,7 +57,8 @@ def new_skin(
 
     flags = {"--config": config, "--skins": skins, "--skin": name}
     serve = ["karada", "serve", *(str(x) for pair in flags.items() if pair[1] for x in pair)]
-    click.echo(f"Made {folder}\nShow it with: {shlex.join(serve)}")
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    click.echo(f"Made {folder}\nShow it with: {quoted(serve)}")
 
 
 def _pair(argument: str) -> tuple[str, Path]:

@@ -31,6 +31,7 @@ class ClipFacts(BaseModel):
     sections: dict[str, tuple[float, float]]
     format: str | None = None
     bones: int | None = None
+    take: str | None = None
 
 
 class StateFacts(BaseModel):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from karada_plugins.commands.check.report import Report
 
 Amount = Annotated[float | None, Field(ge=0)]
+Rate = Annotated[float, Field(ge=0.01)]
 
 
 class _Strict(BaseModel, strict=True):
@@ -57,7 +58,21 @@ class _Camera(_Strict):
     raise_: float | None = Field(None, alias="raise")
 
 
+class _Override(_Strict):
+    blendshape_presets: dict[str, float] | None = None
+    expressions: list[_Cue] | None = None
+    priority: float | None = None
+
+
+class _Speeds(_Strict):
+    default: Rate | None = None
+    decay: Rate | None = None
+    per_emotion: dict[str, Rate] | None = None
+
+
 class Persona(_Strict):
+    animation_overrides: dict[str, _Override] | None = None
+    emotion_speed: _Speeds | None = None
     emotions: dict[str, dict[str, float]] | None = None
     facial_expressions: dict[str, _Expression] | None = None
     defaults: _Eyes | None = None

@@ -1,7 +1,6 @@
 """What there is: avatars, states, clips, skins and files."""
 
 from typing import Any, Literal
-from urllib.parse import unquote
 
 from pydantic import BaseModel
 from quart import Blueprint
@@ -162,13 +161,9 @@ async def manifest(ctx: Context, role: str) -> Manifest:
 
 @routes.post("/api/karada/assets/missing")
 @endpoint("watch")
-async def missing(ctx: Context, role: str, body: Holdings) -> Missing:
+async def missing(ctx: Context, server: KaradaStateServer, role: str, body: Holdings) -> Missing:
     """The manifest's files, less those named by URL or by hash."""
-    held = {unquote(ctx.assets.path(each)) for each in body.has_assets}
-    return Missing(
-        missing=[
-            MissingFile(path=url, hash=each.hash, size=each.size)
-            for url, each in (await _files(ctx, role)).items()
-            if held.isdisjoint((unquote(ctx.assets.path(url)), each.hash))
-        ]
-    )
+    files = await _files(ctx, role)
+    hashes = {url: each.hash for url, each in files.items()}
+    urls = ctx.assets.not_held(hashes, body.has_assets, server.skin.name)
+    return Missing(missing=[MissingFile(path=url, **dict(files[url])) for url in urls])
