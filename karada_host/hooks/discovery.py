@@ -52,17 +52,26 @@ def load_enabled(config: Config, given: Mapping[str, object]) -> dict[str, objec
         raise config._sources.error(("plugins", "disable"), cause)
     defaults = (name for name in DEFAULTS if name in available)
     wanted = dict.fromkeys([ALWAYS, *defaults, *enable, *given])
-    for table in plugins.model_extra or {}:
-        if plain(table) not in spelling:
-            cause = unknown("key or plugin", table, ["enable", "disable", *spelling.values()])
-            raise config._sources.error(("plugins", table), cause)
-        if resolve(table) not in (*wanted, *disable):
-            log.warning("plugin %s has settings but is off: add it to plugins.enable", table)
-    return {
-        name: given[name] if name in given else _load(available[name])
-        for name in wanted
-        if name not in disable
-    }
+    loaded: dict[str, object] = {}
+
+    def load(name: str) -> None:
+        if name not in (*loaded, *disable):
+            loaded[name] = plugin = given[name] if name in given else _load(available[name])
+            for needed in getattr(plugin, "karada_requires", ()):
+                if plain(needed) not in spelling or spelling[plain(needed)] in disable:
+                    raise StartupError(f"plugin {name} needs {needed}, which is absent or disabled")
+                if spelling[plain(needed)] not in wanted:
+                    load(spelling[plain(needed)])
+
+    tables = plugins.model_extra or {}
+    for table in (table for table in tables if plain(table) not in spelling):
+        cause = unknown("key or plugin", table, ["enable", "disable", *spelling.values()])
+        raise config._sources.error(("plugins", table), cause)
+    for name in wanted:
+        load(name)
+    for table in (table for table in tables if resolve(table) not in (*loaded, *disable)):
+        log.warning("plugin %s has settings but is off: add it to plugins.enable", table)
+    return loaded
 
 
 def _load(entries: list[EntryPoint]) -> object:

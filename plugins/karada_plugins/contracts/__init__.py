@@ -26,6 +26,14 @@ from karada_plugins.contracts.listening import (
     SpeechFiles,
     Transcriber,
 )
+from karada_plugins.contracts.live import (
+    LiveChat,
+    LiveEvent,
+    LiveFeed,
+    LiveMessage,
+    LiveSource,
+    LiveViewer,
+)
 from karada_plugins.contracts.panel import Panel
 from karada_plugins.contracts.speech import (
     Phoneme,
@@ -53,6 +61,12 @@ __all__ = [
     "Cue",
     "CutShortError",
     "Exchange",
+    "LiveChat",
+    "LiveEvent",
+    "LiveFeed",
+    "LiveMessage",
+    "LiveSource",
+    "LiveViewer",
     "Panel",
     "Performance",
     "Phoneme",

@@ -2,6 +2,7 @@
 
 import { serveElement } from "./element/framed";
 import { query } from "./link/http";
+import { showAnsweredMessage } from "./live";
 import { openPage } from "./page";
 import { flag, showCaptions } from "./speech/overlay";
 
@@ -11,6 +12,7 @@ document.body.style.backgroundColor = /^[\da-f]{3,8}$/i.test(asked) ? `#${asked}
 
 openPage((viewer, speech) => {
   if (flag("captions")) showCaptions(viewer, speech);
+  if (flag("chat")) showAnsweredMessage(viewer);
 });
 
 if (query.has("element") && parent !== window) serveElement();

@@ -1,0 +1,94 @@
+"""One answer to a viewer, from its submission until it has been spoken."""
+
+from contextlib import aclosing, suppress
+
+from karada_host import Context, KaradaError, KaradaStateServer
+from karada_plugins.contracts import Chat, ChatControl
+from karada_plugins.kit.filters import filter_text
+from karada_plugins.live.messages import ChatLine, LiveAnswer
+from karada_plugins.live.settings import Settings
+from karada_plugins.live.waiting import Waiting
+from karada_plugins.live.words import inert
+
+CONVERSATION = "stream"
+REPEAT_S = 2.0
+
+
+def line_of(waiting: Waiting) -> ChatLine:
+    message = waiting.message
+    return ChatLine(
+        source=waiting.source, viewer=message.viewer.name, text=message.text, paid=message.paid
+    )
+
+
+class Answer:
+    def __init__(self, ctx: Context[Settings], server: KaradaStateServer, waiting: Waiting) -> None:
+        self._ctx, self._server, self.waiting = ctx, server, waiting
+        self.asked_at = ctx.clock.now()
+        self.heard_at: float | None = None
+        self.failure: KaradaError | None = None
+        self.unwanted = False
+        """Set when the message is deleted or its viewer banned."""
+        self._shown: ChatLine | None = None
+        self._shown_at = float("-inf")
+        self._task = ctx.spawn(self._generate)
+
+    @property
+    def over(self) -> bool:
+        return self._task.done() and not self._turn_is_open()
+
+    async def follow(self) -> None:
+        """Note when it is first heard, and keep its message on screen, for late joiners too."""
+        now = self._ctx.clock.now()
+        if self._shown and self.heard_at is None and self._server.get_current_audio():
+            self.heard_at = now
+        if self._shown and now - self._shown_at >= REPEAT_S:
+            self._shown_at = now
+            await self._server.publish(LiveAnswer(message=self._shown))
+
+    async def end(self) -> None:
+        """Stop whatever is left of it, and take its message off the screen."""
+        over = self.over
+        self._task.cancel()
+        with suppress(KaradaError):  # the cluster is out of reach, and screens time out
+            if not over:
+                await self._ctx.service(ChatControl).stop(
+                    interface=self.waiting.source,
+                    conversation=CONVERSATION,
+                    avatar=self._server.avatar,
+                )
+            if self._shown:
+                await self._server.publish(LiveAnswer(message=None))
+
+    def _turn_is_open(self) -> bool:
+        return any(each.source == self.waiting.source for each in self._server.get_contexts())
+
+    async def _generate(self) -> None:
+        message, text = self.waiting.message, ""
+        try:
+            stream = self._ctx.service(Chat).submit(
+                inert(message.text),
+                interface=self.waiting.source,
+                conversation=CONVERSATION,
+                author=inert(message.viewer.name),
+                avatar=self._server.avatar,
+                speak=True,
+            )
+            async with aclosing(stream):
+                async for chunk in stream:
+                    text += chunk
+                    self._shown = self._shown or await self._filtered_line()
+            if message.post_reply and text.strip() and not self.unwanted:
+                message.post_reply(text.strip())
+        except KaradaError as error:
+            self.failure = None if text else error
+        except Exception:  # or `spawn` would answer again
+            self._ctx.log.exception("answering in %s failed", self.waiting.source)
+
+    async def _filtered_line(self) -> ChatLine:
+        """It is shown only now that no plugin has refused it, and as plugins' filters leave it."""
+        line = line_of(self.waiting)
+        viewer, text = [
+            str(await filter_text(self._ctx, each)) for each in (line.viewer, line.text)
+        ]
+        return line.model_copy(update={"viewer": viewer, "text": text})

@@ -1,0 +1,130 @@
+"""The co-host: it answers the best message whenever the avatar is free, and thanks in between."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from karada_host import Context, KaradaError, KaradaStateServer
+from karada_plugins.contracts import ChatControl
+from karada_plugins.live.answer import Answer, line_of
+from karada_plugins.live.messages import LiveStatus, SourceStatus
+from karada_plugins.live.settings import Settings
+from karada_plugins.live.thanks import Thanks
+from karada_plugins.live.waiting import Waiting, WaitingMessages
+
+STREAMER = ("studio", "listen")
+"""The sources of the contexts in which the streamer types or speaks."""
+STEP_S = 0.2
+STREAMER_PAUSE_S = 3.0
+"""Left free after the streamer's exchange, for their next words."""
+BETWEEN_THANKS_S = 5.0
+AFTER_FAILURE_S = 5.0
+STATUS_S = 1.0
+LISTED = 8
+
+
+class CoHost:
+    def __init__(self, ctx: Context[Settings], server: KaradaStateServer) -> None:
+        self._ctx, self._server, settings = ctx, server, ctx.settings
+        self.waiting = WaitingMessages(
+            settings.max_age_s, settings.moderation_s, settings.cooldown_s
+        )
+        self.thanks = Thanks(ctx, server)
+        self.sources: dict[str, SourceStatus] = {}
+        self.paused = False
+        self._answer: Answer | None = None
+        self._thanking: asyncio.Task[None] | None = None
+        self._start_delays = deque([1.0], maxlen=5)
+        self._answer_after = self._thank_after = 0.0
+        self._told: tuple[LiveStatus | None, float] = None, 0.0
+
+    def withdraw(self, unwanted: Callable[[Waiting], bool]) -> None:
+        """These messages are not to be answered. An answer that has begun is stopped."""
+        self.waiting.remove(unwanted)
+        if self._answer and unwanted(self._answer.waiting):
+            self._answer.unwanted = True
+
+    def status(self) -> LiveStatus:
+        first = [each for _, each in zip(range(LISTED), self.waiting.in_order(), strict=False)]
+        return LiveStatus(
+            paused=self.paused,
+            sources=list(self.sources.values()),
+            answering=self._answer and line_of(self._answer.waiting),
+            waiting=[line_of(each) for each in first],
+            waiting_count=len(self.waiting),
+        )
+
+    async def run(self) -> None:
+        """Other nodes' turns send no signal, so it looks at the avatar five times a second."""
+        try:
+            while True:
+                with suppress(KaradaError):  # the cluster is out of reach for now
+                    await self._step()
+                await self._ctx.clock.sleep(STEP_S)
+        finally:
+            if self._thanking:
+                self._thanking.cancel()
+
+    async def _step(self) -> None:
+        now, contexts = self._ctx.clock.now(), self._server.get_contexts()
+        streamers = [each.context_id for each in contexts if each.source in STREAMER]
+        if streamers:
+            self._answer_after = now + STREAMER_PAUSE_S
+        self.waiting.expire(now, self._start_delay_s())
+        if self._answer:
+            # A sound at the microphone is not enough to end it, since that may be a cough.
+            await self._follow(self._answer, any(each.startswith("turn-") for each in streamers))
+        self._thank(now, may_begin=not streamers)
+        if not (self._answer or self._thanking or self.paused) and now >= self._answer_after:
+            self._begin_answer(now)
+        await self._tell_status(now)
+
+    def _start_delay_s(self) -> float:
+        """How long the next answer may take to be heard, going by the last few."""
+        return min(max(self._start_delays) + 2 * STEP_S, self._ctx.settings.max_age_s / 2)
+
+    def _begin_answer(self, now: float) -> None:
+        if self.waiting and not self._ctx.service(ChatControl).busy(self._server.avatar):
+            best = self.waiting.take(now)
+            self._answer = Answer(self._ctx, self._server, best) if best else None
+
+    async def _follow(self, answer: Answer, streamer_asks: bool) -> None:
+        now = self._ctx.clock.now()
+        paid_is_due = now + self._start_delay_s() + 3 * STEP_S >= self.waiting.paid_expires_at()
+        gives_way = paid_is_due and not answer.waiting.message.paid
+        if not (answer.over or answer.unwanted or streamer_asks or gives_way or self.paused):
+            return await answer.follow()
+        self._answer = None
+        if answer.heard_at is not None:
+            self._start_delays.append(answer.heard_at - answer.asked_at)
+        if answer.failure and answer.failure.status >= 500:
+            self._ctx.log.warning("a viewer got no answer: %s", answer.failure)
+            self._answer_after = now + AFTER_FAILURE_S
+        return await answer.end()
+
+    def _thank(self, now: float, may_begin: bool) -> None:
+        if self.paused:
+            self.thanks.remove(lambda _: True)
+            if self._thanking:
+                self._thanking.cancel()
+        if self._thanking and self._thanking.done():
+            self._thanking, self._thank_after = None, now + BETWEEN_THANKS_S
+        # A line must make no answer late: neither one that is about to be heard, nor a paid one.
+        starting = self._answer and self._answer.heard_at is None
+        paid_waits = self.waiting.paid_expires_at() - now < self._ctx.settings.max_age_s * 2 / 3
+        if self._thanking or starting or paid_waits or not may_begin or now < self._thank_after:
+            return
+        if events := self.thanks.take():
+
+            async def thank() -> None:
+                with suppress(KaradaError):  # the speech queue is full
+                    await self.thanks.say(events)
+
+            self._thanking = self._ctx.spawn(thank)
+
+    async def _tell_status(self, now: float) -> None:
+        told, told_at = self._told
+        if now - told_at >= STATUS_S and (status := self.status()) != told:
+            self._told = status, now
+            await self._server.publish(status, to="controllers")

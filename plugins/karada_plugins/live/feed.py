@@ -1,0 +1,107 @@
+"""What one source reads, on its way to the co-host: block lists, bans, bots and commands."""
+
+import logging
+from dataclasses import replace
+
+from karada_host import Context, KaradaError, KaradaStateServer, redact
+from karada_plugins.contracts import LiveEvent, LiveMessage, LiveSource, LiveViewer
+from karada_plugins.live.cohost import CoHost
+from karada_plugins.live.messages import SourceStatus
+from karada_plugins.live.settings import Settings
+from karada_plugins.live.waiting import Deadlines, Waiting
+from karada_plugins.live.words import WordList, account
+
+LONGEST_TEXT = 500
+LONGEST_NAME = 60
+LONGEST_RETRY_S = 60.0
+_FOREVER = float("inf")
+
+
+class Feed:
+    """The `LiveFeed`."""
+
+    def __init__(
+        self,
+        ctx: Context[Settings],
+        server: KaradaStateServer,
+        cohost: CoHost,
+        source: LiveSource,
+        blocked_words: WordList,
+    ) -> None:
+        self._ctx, self._server, self._cohost, self._source = ctx, server, cohost, source
+        self._blocked_words = blocked_words
+        self._skipped = set(map(account, [*ctx.settings.blocked_viewers, *ctx.settings.bots]))
+        self._banned, self._deleted = Deadlines(), Deadlines()
+        self._names: tuple[str, WordList] = "", WordList(())
+        self.report("Connecting.", working=False, log=False)
+
+    async def run(self) -> None:
+        clock, wait_s = self._ctx.clock, 1.0
+        while True:
+            began = clock.now()
+            try:
+                await self._source.read(self)
+            except KaradaError as error:
+                return self.report(str(error), working=False)
+            except Exception as error:
+                cause = str(error) or type(error).__name__
+                self.report(f"The connection failed, and is tried again: {cause}", working=False)
+            wait_s = 1.0 if clock.now() - began > LONGEST_RETRY_S else wait_s
+            await clock.sleep(wait_s)
+            wait_s = min(wait_s * 2, LONGEST_RETRY_S)
+
+    def add(self, item: LiveMessage | LiveEvent) -> None:
+        now, viewer = self._ctx.clock.now(), item.viewer
+        names = (viewer.id, viewer.name, viewer.login)
+        if self._banned.holds(viewer.id, now) or not self._skipped.isdisjoint(map(account, names)):
+            return
+        viewer = self._presentable(viewer)
+        if isinstance(item, LiveEvent):
+            event = replace(item, viewer=viewer, amount=_one_line(item.amount, LONGEST_NAME))
+            self._cohost.thanks.add(self._source.name, event)
+            return
+        text = _one_line(item.text, LONGEST_TEXT)
+        if not text or text.startswith(("!", "！", "/")) or self._deleted.holds(item.id, now):
+            return
+        if not self._blocked_words.found_in(text):
+            message = replace(item, viewer=viewer, text=text)
+            waiting = Waiting(self._source.name, message, now - max(item.age_s, 0))
+            self._cohost.waiting.add(waiting, item.addressed or self._addresses_avatar(text), now)
+
+    def delete(self, message_id: str | None) -> None:
+        self._deleted.hold(message_id, _FOREVER)
+        self._cohost.withdraw(
+            lambda each: each.source == self._source.name and message_id in (None, each.message.id)
+        )
+
+    def ban(self, viewer_id: str, seconds: float | None = None) -> None:
+        viewer = self._source.name, viewer_id
+        self._banned.hold(viewer_id, self._ctx.clock.now() + (seconds or _FOREVER))
+        self._cohost.withdraw(lambda each: each.viewer == viewer)
+        self._cohost.thanks.remove(lambda each: (each.source, each.event.viewer.id) == viewer)
+
+    def report(self, status: str, *, working: bool = True, log: bool = True) -> None:
+        name = self._source.name
+        new = SourceStatus(name=name, status=_one_line(redact(status), 400), working=working)
+        if log and new != self._cohost.sources.get(name):
+            self._ctx.log.log(
+                logging.INFO if working else logging.WARNING, "%s: %s", name, new.status
+            )
+        self._cohost.sources[name] = new
+
+    def _presentable(self, viewer: LiveViewer) -> LiveViewer:
+        name = _one_line(viewer.name, LONGEST_NAME).removeprefix("@")
+        fit = name and not self._blocked_words.found_in(name)
+        return replace(viewer, name=name if fit else "a viewer")
+
+    def _addresses_avatar(self, text: str) -> bool:
+        skin = self._server.skin
+        name = str(skin.persona.get("name") or skin.name)
+        if name != self._names[0]:
+            self._names = name, WordList([name, *self._ctx.settings.names])
+        return self._names[1].found_in(text)
+
+
+def _one_line(text: str, most: int) -> str:
+    shown = (each if each.isprintable() or each in "\u200c\u200d" else " " for each in text[:most])
+    return " ".join("".join(shown).split())

@@ -1,0 +1,135 @@
+"""The plugin's hooks, and the pause switch."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+from quart import Blueprint
+
+from karada_host import Context, KaradaError, Message, SocketMessage, endpoint, hookimpl
+from karada_plugins.contracts import (
+    ChatControl,
+    LiveChat,
+    LiveSource,
+    Panel,
+    Prompt,
+    SpeechControl,
+    hookspecs,
+)
+from karada_plugins.live.answer import CONVERSATION
+from karada_plugins.live.cohost import CoHost
+from karada_plugins.live.feed import Feed
+from karada_plugins.live.messages import LiveAnswer, LiveStatus
+from karada_plugins.live.settings import Settings
+from karada_plugins.live.words import WordList
+
+_PAUSE = "live_pause"
+
+
+class Switch(BaseModel):
+    paused: bool
+
+
+class Live:
+    def __init__(self) -> None:
+        self._status = LiveStatus()
+        """As last heard, since in a cluster the co-host may run on another node."""
+
+    @property
+    def paused(self) -> bool:
+        return self._cohost.paused
+
+    @hookimpl
+    def karada_hookspecs(self) -> object:
+        return hookspecs
+
+    @hookimpl
+    def karada_settings(self) -> type[Settings]:
+        return Settings
+
+    @hookimpl
+    def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:
+        self._ctx, self._server = ctx, ctx.avatar(ctx.settings.avatar)
+        self._cohost = CoHost(ctx, self._server)
+        self._blocked = WordList([*ctx.settings.blocked_words, *ctx.settings.blocked_viewers])
+        panel = Panel("live", "Live chat", Path(__file__).with_name("panel.js"), 15, "talk")
+        return {LiveChat: self, Panel: panel}
+
+    @hookimpl
+    def karada_socket_messages(self) -> list[SocketMessage]:
+        return [SocketMessage(LiveStatus), SocketMessage(LiveAnswer)]
+
+    @hookimpl
+    def karada_routes(self) -> Blueprint:
+        routes = Blueprint("live", __name__)
+
+        @routes.get("/api/karada/live")
+        @endpoint()
+        async def status() -> LiveStatus:
+            """The live chats' connections, and the messages that wait."""
+            return self._status.model_copy(update={"paused": self.paused})
+
+        @routes.patch("/api/karada/live")
+        @endpoint()
+        async def switch(body: Switch) -> Switch:
+            """Pause the co-host, which stops its answer at once, or let it go on."""
+            await self._server.publish({"type": _PAUSE, "paused": body.paused}, to="plugins")
+            return body
+
+        return routes
+
+    @hookimpl
+    def karada_prompt_context(self, ctx: Context[Settings], prompt: Prompt) -> str | None:
+        sources = (source.name for source in ctx.services(LiveSource))
+        from_viewer = prompt.author and prompt.conversation == CONVERSATION
+        return ctx.settings.instruction if from_viewer and prompt.interface in sources else None
+
+    @hookimpl(trylast=True)  # so that it also sees what other filters have made of a sentence
+    def karada_filter_sentence(self, text: str) -> str | None:
+        return "" if self._blocked.found_in(text) else None
+
+    @hookimpl
+    async def karada_lifespan(self, ctx: Context[Settings]) -> AsyncIterator[None]:
+        ctx.service(ChatControl)
+        ctx.service(SpeechControl)
+        self._check_gestures()
+        self._cohost.paused = await asyncio.to_thread(lambda: (ctx.data_dir / "paused").exists())
+        stop_listening = self._server.listen(self._hear)
+        ctx.spawn(self._run, once="co-host")
+        yield
+        stop_listening()
+
+    def _check_gestures(self) -> None:
+        for key, state in self._ctx.settings:
+            if key.endswith("_gesture") and state and key in self._ctx.settings.model_fields_set:
+                try:
+                    self._server.state(state)
+                except KaradaError as error:
+                    raise KaradaError(f"plugins.live.{key}: {error}") from None
+
+    async def _run(self) -> None:
+        """All sources run beside the one co-host, so that a cluster answers one at a time too."""
+        ctx = self._ctx
+        async with asyncio.TaskGroup() as tasks:
+            for source in ctx.services(LiveSource):
+                tasks.create_task(
+                    Feed(ctx, self._server, self._cohost, source, self._blocked).run()
+                )
+            tasks.create_task(self._cohost.run())
+
+    def _hear(self, message: Message) -> None:
+        if message.type == "live_status":
+            self._status = LiveStatus(**message.payload)
+        elif message.type == _PAUSE:
+            self._cohost.paused = message.payload["paused"]
+            self._ctx.spawn(lambda: asyncio.to_thread(self._keep_pause))
+
+    def _keep_pause(self) -> None:
+        """A restart must not put a paused co-host back on air."""
+        kept = None
+        with suppress(OSError):
+            while (paused := self.paused) != kept:
+                file, kept = self._ctx.data_dir / "paused", paused
+                file.touch() if paused else file.unlink(missing_ok=True)

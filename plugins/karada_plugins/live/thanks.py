@@ -1,0 +1,81 @@
+"""Thanking for subscriptions, gifts, cheers and raids: one line for all that come together."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from karada_host import Context, KaradaError, KaradaStateServer
+from karada_plugins.contracts import LiveEvent, SpeechControl, TrackedUtterance
+from karada_plugins.live.settings import Settings
+
+GATHER_S = 2.0
+"""A line waits until no event of its kind has come for this long, or three times that in all."""
+MOST_PENDING = 1000
+MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Pending:
+    source: str
+    event: LiveEvent
+    at: float
+
+
+class Thanks:
+    def __init__(self, ctx: Context[Settings], server: KaradaStateServer) -> None:
+        self._ctx, self._server = ctx, server
+        self._pending: list[Pending] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._pending)
+
+    def add(self, source: str, event: LiveEvent) -> None:
+        if len(self._pending) < MOST_PENDING and event.age_s < self._ctx.settings.max_age_s:
+            self._pending.append(Pending(source, event, self._ctx.clock.now()))
+
+    def remove(self, unwanted: Callable[[Pending], bool]) -> None:
+        self._pending = [each for each in self._pending if not unwanted(each)]
+
+    def take(self) -> list[LiveEvent]:
+        """The events of the kind that has waited longest, once they have stopped coming."""
+        now = self._ctx.clock.now()
+        self.remove(lambda each: now - each.at > 2 * self._ctx.settings.max_age_s)
+        for kind in dict.fromkeys(each.event.kind for each in self._pending):
+            group = [each for each in self._pending if each.event.kind == kind]
+            if now - group[-1].at >= GATHER_S or now - group[0].at >= 3 * GATHER_S:
+                self._pending = [each for each in self._pending if each.event.kind != kind]
+                return [each.event for each in group]
+        return []
+
+    async def say(self, events: list[LiveEvent]) -> None:
+        """It cuts in at the end of a sentence. Names are read as they stand."""
+        settings, kind = self._ctx.settings, events[0].kind
+        line = getattr(settings, f"{kind}_line").format(**_values(events))
+        if not line.strip():
+            return await self._gesture(getattr(settings, f"{kind}_gesture"))
+        speech = self._ctx.service(SpeechControl)
+        utterance = speech.announce(self._server, line, priority=1, literal=True)
+        try:
+            if not isinstance(utterance, TrackedUtterance) or await utterance.wait_started():
+                await self._gesture(getattr(settings, f"{kind}_gesture"))
+            return await utterance.wait()
+        finally:
+            utterance.cancel()
+
+    async def _gesture(self, state: str) -> None:
+        if state:
+            with suppress(KaradaError):  # the skin has changed since the name was checked
+                await self._server.play_animation(state, gesture=True, source="live")
+
+
+def _values(events: list[LiveEvent]) -> dict[str, object]:
+    names = list(dict.fromkeys(event.viewer.name for event in events))
+    if len(names) > MOST_NAMED:
+        names[MOST_NAMED - 1 :] = [f"{len(names) - MOST_NAMED + 1} others"]
+    count = sum(event.count for event in events)
+    if events[0].kind == "gift":
+        amount = "the gift" if count == 1 else f"the {count} gifts"
+    else:
+        amount = (len(events) == 1 and events[0].amount) or "the support"
+    name = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return {"name": name, "count": count, "amount": amount}

@@ -1,0 +1,60 @@
+"""Finding listed words in viewers' text, and keeping that text from acting as markup."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_WORD = re.compile(r"[^\W_]+")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7ff\u1100-\u11ff]")
+_ACCENTS_AND_UNSEEN = re.compile(
+    "[\xad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufeff]"
+)
+_EMPHASIS = re.compile(r"\*++(?=[^\s\d])|(?<=[^\s\d*])\*++|~~")
+_BRACKETS = str.maketrans("[]<>`", "()‹›'")
+
+
+class WordList:
+    """Matches whole words and phrases, whatever their case, accents and width.
+
+    An entry that ends in `*` is a prefix. In scripts without spaces, it matches anywhere.
+    """
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self._anywhere: set[str] = set()
+        self._prefixes: set[str] = set()
+        self._phrases: dict[str, set[tuple[str, ...]]] = {}
+        for entry in map(_fold, entries):
+            words = tuple(_WORD.findall(entry))
+            if not words or _UNSPACED_SCRIPT.search(entry):
+                self._anywhere.add(entry.strip("*"))
+            elif entry.endswith("*") and len(words) == 1:
+                self._prefixes.add(words[0])
+            else:
+                self._phrases.setdefault(words[0], set()).add(words)
+        self._anywhere.discard("")
+        self._prefix_lengths = {len(prefix) for prefix in self._prefixes}
+
+    def found_in(self, text: str) -> bool:
+        folded = _fold(text)
+        words = tuple(_WORD.findall(folded))
+        for at, word in enumerate(words):
+            phrases = self._phrases.get(word, ())
+            if any(words[at : at + len(phrase)] == phrase for phrase in phrases):
+                return True
+            if any(word[:length] in self._prefixes for length in self._prefix_lengths):
+                return True
+        return any(entry in folded for entry in self._anywhere)
+
+
+def account(name: str) -> str:
+    """An account's name as a list would have it."""
+    return name.strip().removeprefix("@").casefold()
+
+
+def inert(text: str) -> str:
+    """One line that a model may repeat: it holds no tag, no `<think>` and no starred action."""
+    return " ".join(_EMPHASIS.sub(" ", text).translate(_BRACKETS).split())
+
+
+def _fold(text: str) -> str:
+    return _ACCENTS_AND_UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold())
