@@ -103,7 +103,7 @@ class Live:
 
     def _check_gestures(self) -> None:
         for key, state in self._ctx.settings:
-            if key.endswith("_gesture") and state and key in self._ctx.settings.model_fields_set:
+            if key.endswith("_gesture") and state not in ("", Settings.model_fields[key].default):
                 try:
                     self._server.state(state)
                 except KaradaError as error:

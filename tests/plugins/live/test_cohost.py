@@ -90,14 +90,14 @@ async def test_nothing_is_generated_while_the_avatar_is_busy_nor_once_it_is_too_
 
 
 async def test_a_long_answer_gives_way_before_a_paid_message_expires(stream):
-    await stream(reply=lambda prompt: f"For {prompt.author}. " + LONG * 20)
+    await stream(reply=lambda prompt: f"For {prompt.author}! " + f"{LONG} " * 20)
     stream.write("A", "hi")
     await stream.wait(3)
     stream.write("B", "hi", paid=True)
     await stream.wait(20)
-    assert "For B." not in stream.spoken
+    assert "For B!" not in stream.spoken
     await stream.wait(10)
-    assert "For B." in stream.spoken
+    assert "For B!" in stream.spoken
 
 
 async def test_the_streamer_cuts_in_and_gets_a_pause_for_more(stream):
@@ -260,7 +260,7 @@ async def test_screens_get_the_answered_message_but_not_a_refused_one_nor_those_
 
 async def test_a_source_that_fails_is_tried_again_until_it_gives_up(karada):
     class Flaky(Source):
-        faults = iter([OSError("no route"), KaradaError("It has ended.")])
+        faults = iter([OSError("no route"), OSError("no route"), KaradaError("It has ended.")])
 
         async def read(self, feed):
             raise next(self.faults)
