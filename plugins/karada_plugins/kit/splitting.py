@@ -6,6 +6,7 @@ import unicodedata
 _FENCE = re.compile(r"( {0,12}(`{3,8}|~{3,8}))([^`~\n]{0,30})")
 _ROOM_TO_CLOSE_A_FENCE = 21
 _BREAKS = [re.compile(each) for each in (r"\n\n", r"\n", r"[.!?…] |[。！？]", r"[ \t、，]")]
+_NEWLINES = re.compile(r"[\r\n]+")
 _JOINER = "\u200d"
 
 
@@ -16,24 +17,31 @@ def split_reply(text: str, limit: int) -> list[str]:
     """
     if limit < 100:
         raise ValueError("a limit under 100 leaves no room to reopen a code block")
-    rest = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
-    pieces, reopening = [], ""
-    while _fitting(reopening + rest, limit) < len(reopening + rest):
-        cut = _cut(
-            rest, _fitting(reopening + rest, limit - _ROOM_TO_CLOSE_A_FENCE) - len(reopening)
-        )
-        piece, rest = (reopening + rest[:cut]).rstrip(), rest[cut:].lstrip("\r\n")
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+    pieces: list[str] = []
+    reopening, at = "", 0
+    while True:
+        ahead = text[at : at + limit + 1]  # no more is copied, so the work stays in proportion
+        if _fitting(reopening + ahead, limit) == len(reopening + ahead):
+            return [piece for piece in (*pieces, reopening + ahead) if piece.strip()]
+        room = _fitting(reopening + ahead, limit - _ROOM_TO_CLOSE_A_FENCE) - len(reopening)
+        cut = _cut(ahead, room)
+        piece, at = (reopening + ahead[:cut]).rstrip(), _past_newlines(text, at + cut)
         reopening = ""
         if fence := _open_fence(piece):
             before, _, last = piece.rpartition("\n")
-            first, _, after = rest.partition("\n")
+            first, newline, _ = text[at : at + limit].partition("\n")
             piece = before.rstrip() if last == fence[0] else f"{piece}\n{fence[1]}"
-            if _closes(first, fence):
-                rest = after.lstrip("\r\n")
+            if _closes(first, fence) and (newline or len(first) < limit):
+                at = _past_newlines(text, at + len(first))
             else:
                 reopening = f"{fence[0]}\n"
         pieces.append(piece)
-    return [piece for piece in (*pieces, reopening + rest) if piece.strip()]
+
+
+def _past_newlines(text: str, at: int) -> int:
+    newlines = _NEWLINES.match(text, at)
+    return newlines.end() if newlines else at
 
 
 def _fitting(text: str, units: int) -> int:
