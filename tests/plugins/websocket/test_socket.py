@@ -172,6 +172,25 @@ async def test_a_slow_viewer_delays_nobody_and_later_gets_the_present(host):
     assert caught_up[-1]["animation"]["state"] == "think"
 
 
+async def test_a_controller_that_falls_behind_still_gets_its_own_messages(host):
+    async with joined(host) as reader, joined(host, compression=None, max_queue=1) as slow:
+        session = list(host.server._runner.broadcaster.sessions.values())[-1]
+        await flood(host, reader)
+        session.send({"type": "chat_reply", "text": "Hello", "done": True})
+        caught_up = await until(slow, "state_full")
+    assert len(caught_up) < 120
+    assert [each["text"] for each in caught_up if each["type"] == "chat_reply"] == ["Hello"]
+
+
+async def test_a_controller_that_reads_none_of_its_own_messages_is_dropped(host):
+    with bare_viewer(host.url, receive_buffer=4096):
+        await eventually(lambda: host.server.viewers == 1)
+        (session,) = host.server._runner.broadcaster.sessions.values()
+        for _ in range(200):
+            session.send(BULK)
+        await eventually(lambda: host.server.viewers == 0)
+
+
 async def test_a_viewer_that_stays_stuck_is_dropped_with_its_contexts(host):
     with bare_viewer(host.url, receive_buffer=4096) as stuck:
         await eventually(lambda: host.server.viewers == 1)

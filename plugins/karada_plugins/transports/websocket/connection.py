@@ -16,6 +16,8 @@ from karada_plugins.transports.websocket.pipes import Pipe, Send
 
 CHUNK_BYTES = 32 * 1024
 GOING_AWAY = 1001
+OWN_BACKLOG_BYTES = 8 * 1024 * 1024
+"""How much further a controller may fall behind with the messages that are for it alone."""
 
 
 class Settings(BaseModel):
@@ -36,13 +38,17 @@ class Connection:
         self.dropped = False
 
     def deliver(self, message: Message) -> None:
-        if self._behind:
-            return
-        if self._pipe.backlog() <= self._limit:
-            self._pipe.write(message.text)
-        else:
+        if not self._behind:
+            if self._pipe.backlog() <= self._limit:
+                return self._pipe.write(message.text)
             self._behind = True
             self._start("catching up", self._catch_up())
+        # No replay brings back what was for this controller alone, such as a reply in its chat.
+        if message.session_id and self.session.role == "control" and not self.dropped:
+            if self._pipe.backlog() > self._limit + OWN_BACKLOG_BYTES:
+                return self._drop("it does not read its own messages")
+            self._pipe.write(message.text)
+        return None
 
     @contextmanager
     def replaying(self) -> Iterator[None]:
