@@ -41,7 +41,8 @@ class LocalStore:
 
     def save(self, address: Address, exchange: StoredExchange) -> None:
         exchanges = merged(self.of(address), [exchange])
-        self._kept[address] = last_that_fit(exchanges, self._settings.history_chars)
+        fitting = len(last_that_fit(exchanges, self._settings.history_chars))
+        self._kept[address] = exchanges[-fitting - 1 :]  # one more, as `ChatStore.latest` gives
         self._kept.move_to_end(address)
         if len(self._kept) > self._settings.conversations:
             self._kept.popitem(last=False)

@@ -12,12 +12,14 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from karada_host import Context, KaradaError, Session, SocketMessage, wire
-from karada_plugins.chat.answer import Answer, Stage
+from karada_plugins.chat.answer import RESTARTED, STOPPED, Answer, Stage
 from karada_plugins.chat.queue import ChatQueue
 from karada_plugins.chat.reply import CutShortNotice
 from karada_plugins.chat.rest import Conversation
 from karada_plugins.chat.settings import Settings
 from karada_plugins.contracts import Address, Chat
+
+_DISCONNECTED = "The reply was cut short, because the connection closed."
 
 
 class ChatMessage(BaseModel):
@@ -143,7 +145,8 @@ class Studio:
         del self._clients[client.session.id]
         for answer in list(client.asked):
             if answer.stage != "speaking":
-                answer.stop(read=True, keep_unanswered=client.following == answer.address)
+                shown = client.following == answer.address
+                answer.stop(read=True, keep_unanswered=shown, why=_DISCONNECTED)
         _cancel_relays(client)
 
     def _changed(self, answer: Answer, text: str | None) -> None:
@@ -186,7 +189,7 @@ def _cancel_relays(client: _Client) -> None:
     """This is what stops a `Chat` that another plugin offers."""
     # A task that is cancelled before its first step would never close its reply.
     for relay in client.relays:
-        asyncio.get_running_loop().call_soon(relay.cancel)
+        asyncio.get_running_loop().call_soon(relay.cancel, STOPPED)
 
 
 async def _relay(reply: AsyncGenerator[str], session: Session, id_: str | None) -> None:
@@ -199,6 +202,10 @@ async def _relay(reply: AsyncGenerator[str], session: Session, id_: str | None) 
                 session.send(ChatReply(id=id_, text=chunk))
     except KaradaError as error:
         last.error = str(error)
+    except asyncio.CancelledError as cancelled:
+        if cancelled.args != (STOPPED,):  # then it is the host that stops
+            last.error = RESTARTED
+        raise
     finally:
         session.send(last)
         await reply.aclose()

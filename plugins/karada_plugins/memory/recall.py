@@ -95,13 +95,14 @@ def _write(ranked: list[StoredExchange], wanted: list[str], chars: int, now: flo
 
 
 def _excerpt(text: str, wanted: list[str], chars: int) -> str:
-    """The text on one line, or if that is too long, its passages that have most of the terms."""
+    """The text on one line, or if that is too long, its passages that are nearest to the terms."""
     if len(text := " ".join(text[:INDEXED_CHARS].split())) <= chars:
         return text
     passages = _PASSAGE.findall(text)
     starts = [term.rstrip("-") for term in wanted]
     hits = [sum(map(passage.casefold().__contains__, starts)) for passage in passages]
-    best = sorted(range(len(passages)), key=lambda at: -hits[at])[: chars // _SHORTEST_EXCERPT]
+    scores = np.convolve(hits, [_SHARES[-1], _SHARES[0], _SHARES[1]])[1:-1]
+    best = np.argsort(-scores, kind="stable")[: chars // _SHORTEST_EXCERPT].tolist()
     kept = ""
     for at in sorted(best):
         kept += passages[at] if at == 0 or at - 1 in best else f"… {passages[at]}"

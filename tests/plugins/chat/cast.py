@@ -1,12 +1,16 @@
 """A responder that a test speaks for, and ways to read what comes of it."""
 
 import asyncio
+import itertools
 import time
+import types
 from collections import defaultdict
 
 from karada_host import KaradaError, hookimpl
 from karada_host.testing import settle
 from karada_plugins.contracts import Chat, Responder
+
+_PLUGIN_NUMBERS = itertools.count()
 
 
 class Turns:
@@ -99,3 +103,11 @@ def showing(host):
     """The state that has the body. An outro may still be playing."""
     contexts = host.server.get_contexts()
     return contexts[0].state if contexts else "idle"
+
+
+def plugin(**hooks):
+    """A plugin, with a name of its own, whose hooks are these functions."""
+    made = types.ModuleType(f"plugin{next(_PLUGIN_NUMBERS)}")
+    for name, function in hooks.items():
+        setattr(made, name, hookimpl(function))
+    return made

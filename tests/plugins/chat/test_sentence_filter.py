@@ -8,6 +8,7 @@ import pytest
 from karada_host import hookimpl
 from karada_plugins.contracts import Cue, hookspecs
 from karada_plugins.kit.filters import Filtered, SentenceFilter, filter_text
+from tests.plugins.chat.cast import plugin
 
 GRIN = Cue("expression", "grin")
 
@@ -32,11 +33,7 @@ def filtering(karada):
             def karada_services(self, ctx):
                 contexts.append(ctx)
 
-        def plugin(number, function):
-            hook = hookimpl(lambda self, text: function(text))
-            return type(f"Filter{number}", (), {"karada_filter_sentence": hook})()
-
-        await karada(Caller(), *(plugin(*each) for each in enumerate(filters)))
+        await karada(Caller(), *(plugin(karada_filter_sentence=each) for each in filters))
         return contexts[0]
 
     return start
@@ -80,7 +77,10 @@ async def test_cues_keep_their_words_and_hide_none(filtering):
 
 
 async def test_filtered_text_is_not_filtered_again(filtering):
-    assert await filter_text(await filtering(str.upper), Filtered("As it is.")) == "As it is."
+    assert (
+        await filter_text(await filtering(lambda text: text.upper()), Filtered("As it is."))
+        == "As it is."
+    )
 
 
 async def test_with_no_filter_nothing_is_held(filtering):
@@ -91,7 +91,7 @@ async def test_with_no_filter_nothing_is_held(filtering):
 async def test_a_failing_filter_withholds_the_sentence(filtering, fault, caplog):
     ctx = await filtering(lambda text: fault() if "Two" in text else None)
     assert await filter_text(ctx, "One. Two. Three.") == "One. Three."
-    assert "plugin filter0: karada_filter_sentence failed" in caplog.text
+    assert ": karada_filter_sentence failed" in caplog.text
 
 
 async def test_a_hanging_filter_withholds_the_rest_after_one_wait(filtering):

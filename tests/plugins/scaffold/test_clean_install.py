@@ -40,7 +40,7 @@ def test_a_new_plugin_installs_and_passes_its_own_test(programs, tmp_path):
 def test_the_tutorial_works_as_written(programs, tmp_path):
     folder = new_plugin(programs, "wave", tmp_path)
     write_files(samples_of("docs/tutorial.md"), folder)
-    assert "3 passed" in succeed(programs / "pytest", cwd=folder)
+    assert "4 passed" in succeed(programs / "pytest", cwd=folder)
 
     with serving("--enable", "wave", program=programs / "karada", cwd=folder) as served:
         ring = '{"visitor": "front door", "text": "Anyone home?"}'

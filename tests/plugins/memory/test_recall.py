@@ -1,0 +1,72 @@
+"""Which older exchanges reach the model."""
+
+from datetime import datetime
+
+import pytest
+
+FACTS = {
+    "Which instruments do I play?": "I started playing the cello, my first instrument.",
+    "Comment s'appelle mon eleve?": "Mon ÉLÈVE préféré est Noé.",
+    "Как зовут мою кошку?": "Моя кошка Мурка любит рыбу.",
+    "我的猫叫什么名字？": "我养了一只猫，它叫小白。",
+    "私の誕生日はいつ？": "誕生日は三月五日です。",
+    "내 고양이는 이름이 뭐야?": "고양이를 키우는데 나비라고 해.",
+    "แมวของฉันชื่ออะไร": "ฉันเลี้ยงแมวชื่อส้ม",
+    "ما اسم قطتي؟": "قِطَّتي تدعى لولو",
+    "मेरी बिल्ली का नाम क्या है?": "मेरे पास एक बिल्ली है, मिनी।",
+}
+SHORT_HISTORY = {"history_chars": 20}
+
+
+async def chatter(talk, count=4, **hints):
+    for number in range(count):
+        await talk.say(f"weather {number}", "sunny", **hints)
+
+
+async def test_an_old_exchange_is_recalled_with_its_date_in_any_script(talk):
+    host = await talk.start(chat=SHORT_HISTORY)
+    day = datetime.fromtimestamp(host.clock.now()).date()
+    for fact in FACTS.values():
+        await talk.say(fact, "Noted.", author="Ren")
+        await chatter(talk, 3)
+    await host.clock.advance(2 * 86_400)
+    for question, fact in FACTS.items():
+        (recalled,) = (await talk.say(question)).context
+        assert f"[{day}] Ren: {fact}\nYou: Noted." in recalled
+        assert sum(each in recalled for each in FACTS.values()) == 1
+
+
+async def test_nothing_crosses_between_conversations_interfaces_or_avatars(talk):
+    await talk.start(chat=SHORT_HISTORY, avatars={"mika": {}, "rei": {}})
+    others = [{"conversation": "C"}, {"conversation": "c:1"}, {"interface": "x"}, {"avatar": "rei"}]
+    await talk.say("my password is swordfish")
+    for hints in ({}, *others):
+        await chatter(talk, **hints)
+        prompt = await talk.say("what is my password?", **hints)
+        assert ("swordfish" in str(prompt.context)) == (not hints)
+
+
+async def test_nothing_is_recalled_that_is_unrelated_or_in_the_history(talk):
+    await talk.start()
+    await talk.say("my cat is Miso")
+    assert (await talk.say("my cat?")).context == ()
+    await talk.start(chat=SHORT_HISTORY)
+    await chatter(talk)
+    for message in ("volcanoes", "what is it?", '"* OR (', "🙂"):
+        assert (await talk.say(message)).context == ()
+
+
+@pytest.mark.parametrize("chars", [0, 10, 400, 3000])
+async def test_recall_stays_within_its_limit(on_sqlite, chars):
+    await on_sqlite.start(chat=SHORT_HISTORY, recall_chars=chars)
+    await chatter(on_sqlite, 40, author="Ren" * 30)
+    recalled = "".join((await on_sqlite.say("weather")).context)
+    assert chars - 200 < len(recalled) <= chars
+
+
+async def test_a_long_exchange_is_recalled_by_its_matching_passage(on_sqlite):
+    await on_sqlite.start(chat=SHORT_HISTORY)
+    filler = "Nothing much happened here. " * 300
+    await on_sqlite.say("my diary", f"{filler}The key is under the flowerpot. {filler}")
+    await chatter(on_sqlite)
+    assert "flowerpot" in (await on_sqlite.say("Where is the key?")).context[0]
