@@ -5,7 +5,7 @@ from karada_host.testing import until
 from karada_plugins.contracts import LiveEvent
 from karada_plugins.live.words import WordList
 from tests.plugins.live import flood
-from tests.plugins.live.stream import Model, Source, spoken, statuses, viewer
+from tests.plugins.live.stream import Model, Source, spoken, viewer
 
 LONG = "One thing to say here. Another thing to say. A third thing to say. The end of it."
 
@@ -266,12 +266,12 @@ async def test_a_source_that_fails_is_tried_again_until_it_gives_up(karada):
             raise next(self.faults)
 
     host = await karada("chat", "speech", Flaky())
-    screen = host.viewer()
-    await host.clock.advance(100)
-    assert statuses(screen) == [
-        "The connection failed, and is tried again: no route",
-        "It has ended.",
-    ]
+    for wait_s, status in [
+        (1.5, "The connection failed, and is tried again: no route"),
+        (100, "It has ended."),
+    ]:
+        await host.clock.advance(wait_s)
+        assert (await host.http.get("/api/karada/live")).json()["sources"][0]["status"] == status
 
 
 @pytest.mark.parametrize(
