@@ -7,7 +7,16 @@ If Karada is down, hung or refuses, the agent goes on: the call logs why and ret
 Importing this loads only the standard library.
 """
 
-from karada_host.client._async import AsyncClient, AsyncTurn
-from karada_host.client._sync import Client, Turn
+from karada_host.client._async import AsyncAudioStream, AsyncClient, AsyncReply, AsyncTurn
+from karada_host.client._sync import AudioStream, Client, Reply, Turn
 
-__all__ = ["AsyncClient", "AsyncTurn", "Client", "Turn"]
+__all__ = [
+    "AsyncAudioStream",
+    "AsyncClient",
+    "AsyncReply",
+    "AsyncTurn",
+    "AudioStream",
+    "Client",
+    "Reply",
+    "Turn",
+]

@@ -7,11 +7,34 @@ from typing import Any, Self
 
 from karada_host.client._calls import Calls, TurnCalls, done
 from karada_host.client._sender import Answer
+from karada_host.client._streams import AudioCalls, ReplyCalls
 from karada_host.errors import KaradaError
 
 
 class AsyncTurn(TurnCalls[Coroutine[Any, Any, bool]]):
     """One exchange with the avatar, from `AsyncClient.turn`."""
+
+
+class AsyncReply(ReplyCalls[Coroutine[Any, Any, bool]]):
+    """A reply that is spoken while it is written, from `AsyncClient.stream_reply`."""
+
+
+class AsyncAudioStream(AudioCalls[Coroutine[Any, Any, bool]]):
+    """A sound that plays while it is written, from `AsyncClient.stream_audio`.
+
+    As a context manager, it waits at the end of the block until the sound has been played. An
+    exception stops the sound.
+    """
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, failure: object, *details: object) -> None:
+        try:
+            if not failure:
+                await self.wait()
+        finally:
+            self._clear()
 
 
 class AsyncClient(Calls[Coroutine[Any, Any, bool]]):
@@ -37,6 +60,39 @@ class AsyncClient(Calls[Coroutine[Any, Any, bool]]):
             raise
         await self._confirm(turn._move("finished"))
 
+    @asynccontextmanager
+    async def stream_reply(
+        self, interface: str = "client", conversation: object = None, *, speak: bool = True
+    ) -> AsyncIterator[AsyncReply]:
+        """A turn whose text is acted out as it comes. The avatar thinks until the first words.
+
+        The speech goes on after the block, unless that ends with an exception.
+        """
+        query = {"interface": interface, "conversation": conversation, "speak": int(speak)}
+        reply = AsyncReply(self, query)
+        try:
+            yield reply
+        except BaseException:
+            reply._close(failed=True)
+            raise
+        await self._confirm(reply._close(failed=False))
+
+    def stream_audio(self, rate: int = 24_000, *, mute: bool = False) -> AsyncAudioStream:
+        """A sound of `rate` samples a second, with lip-sync. With `mute`, only the mouth moves."""
+        return AsyncAudioStream(self, rate, mute)
+
+    async def chat(
+        self, text: str, conversation: object = None, *, speak: bool | None = None
+    ) -> str | None:
+        """Send a message to Karada's own chat, and wait for the reply. `None` if there is none."""
+        answer = await self._wait(self._chat(text, conversation, speak), forever=True)
+        return answer.get("reply") if answer else None
+
+    async def get_skins(self) -> list[str] | None:
+        """The names that `set_skin` takes, or `None` if there is no answer in time."""
+        answer = await self._wait(self._send("GET", "skins"))
+        return [skin["name"] for skin in answer.get("items", [])] if answer else None
+
     async def get_full_state(self) -> dict[str, Any] | None:
         """The model, clip, face and audio, or `None` if there is no answer in time."""
         return await self._wait(self._send("GET", "state"))
@@ -58,15 +114,17 @@ class AsyncClient(Calls[Coroutine[Any, Any, bool]]):
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
-    async def _confirm(self, future: Future[Answer]) -> bool:
-        return done(await self._wait(future))
+    async def _confirm(self, future: Future[Answer], *, forever: bool = False) -> bool:
+        return done(await self._wait(future, forever=forever))
 
-    async def _wait(self, future: Future[Answer]) -> dict[str, Any] | None:
-        await _wait(future, self._patience)
+    async def _wait(
+        self, future: Future[Answer], *, forever: bool = False
+    ) -> dict[str, Any] | None:
+        await _wait(future, None if forever else self._patience)
         return self._answer(future)
 
 
-async def _wait(future: Future[Answer], seconds: float) -> None:
+async def _wait(future: Future[Answer], seconds: float | None) -> None:
     import asyncio  # here, so that plain programs do not pay for it
 
     if not future.done():

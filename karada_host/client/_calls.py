@@ -15,6 +15,7 @@ R = TypeVar("R")
 
 PATIENCE_S = 0.25
 STRICT_PATIENCE_S = 10.0
+SLOW_CALL_S = 600.0
 
 
 class Calls(ABC, Generic[R]):
@@ -41,8 +42,14 @@ class Calls(ABC, Generic[R]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self._address.locate('')}>"
 
-    def say(self, text: str) -> R:
-        """Queue a text to be spoken. It does not wait for the speech."""
+    def say(self, text: str, *, wait: bool = False) -> R:
+        """Queue a text to be spoken.
+
+        With `wait` it returns once the text has been spoken, and is false if it was interrupted.
+        """
+        if wait:
+            said = self._send_slow("/api/karada/say", {"text": text, "wait": True})
+            return self._confirm(said, forever=True)
         return self._confirm(self._send("POST", "say", {"text": text}))
 
     def interrupt(self) -> R:
@@ -84,15 +91,21 @@ class Calls(ABC, Generic[R]):
         return self._confirm(self._send("POST", "expression", expression))
 
     def clear_expression(self) -> R:
+        """End the override of `set_expression`."""
         return self._confirm(self._send("DELETE", "expression"))
 
     def set_face_values(self, values: Mapping[str, float]) -> R:
         """Replace the emotion values, each from 0 to 1."""
         return self._confirm(self._send("POST", "face", {"values": dict(values)}))
 
+    def set_skin(self, name: str) -> R:
+        """Switch every screen to a skin. The server remembers it."""
+        path = f"/api/skins/{quote(name, safe='')}/activate"
+        return self._confirm(self._sender.send(lambda line: line.request("POST", path)))
+
     @abstractmethod
-    def _confirm(self, future: Future[Answer]) -> R:
-        """Wait a little, and say whether the server has done it."""
+    def _confirm(self, future: Future[Answer], *, forever: bool = False) -> R:
+        """Wait a little, or until it is answered, and say whether the server has done it."""
 
     @property
     def _sender(self) -> Sender:
@@ -106,13 +119,22 @@ class Calls(ABC, Generic[R]):
     def _send(self, method: str, route: str, body: object = None) -> Future[Answer]:
         return self._sender.send(lambda line: line.request(method, f"/api/karada/{route}", body))
 
+    def _send_slow(self, path: str, body: object) -> Future[Answer]:
+        return self._sender.send_apart(lambda line: line.request("POST", path, body), SLOW_CALL_S)
+
+    def _chat(self, text: str, conversation: object, speak: bool | None) -> Future[Answer]:
+        named = None if conversation is None else str(conversation)
+        body = {"text": text, "conversation": named, "speak": speak}
+        return self._send_slow("/api/karada/chat", body)
+
     def _answer(self, future: Future[Answer]) -> dict[str, Any] | None:
         """What has come of a request, now that the caller waits no longer."""
         sender = self._sender
         if future.done():
             answer = future.result()
         else:
-            sender.late = True
+            if self._timeout:  # a client that never waits has learned nothing about the server
+                sender.late = True
             answer = self._address.unreachable(TimeoutError("timed out"))
             if not self._strict:  # it may yet be done, so only a real failure is worth a warning
                 future.add_done_callback(self._answer)
@@ -156,9 +178,11 @@ class TurnCalls(Generic[R]):
         """The agent speaks with a voice of its own: `talk`."""
         return self._client._confirm(self._move("speaking"))
 
-    def say(self, text: str) -> R:
-        """Queue a text to be spoken. The speech may outlast the turn."""
-        return self._client.say(text)
+    def say(self, text: str, *, wait: bool = False) -> R:
+        """Queue a text to be spoken. Without `wait`, the speech may outlast the turn."""
+        if wait:  # or thinking would cover the talking
+            self._move("speaking")
+        return self._client.say(text, wait=wait)
 
     def _open(self) -> Future[Answer]:
         self._moved = self._client._sender.move(self._lease, "accepted")

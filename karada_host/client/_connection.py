@@ -97,6 +97,8 @@ class Connection:
             answer = json.loads(data)
         except ValueError:
             answer = None
+        if isinstance(answer, list) and status < 300:
+            return {"items": answer}
         if isinstance(answer, dict):
             if status < 300:
                 return answer

@@ -12,7 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
@@ -71,6 +71,28 @@ class Sender:
             (self._leases.add if lease.open else self._leases.discard)(lease)
             return self.send(partial(lease.move, phase))
 
+    def send_apart(self, request: Request, timeout: float) -> Future[Answer]:
+        """Make a slow request after those before it, on a connection that holds up no later one."""
+        answer: Future[Answer] = Future()
+        answer.set_running_or_notify_cancel()
+
+        def run(earlier: Future[Answer] | None) -> None:
+            wait([earlier] if earlier else [], TIMEOUT_S)
+            with closing(Connection(self.address, timeout)) as line:
+                answer.set_result(_attempt(request, line))
+
+        threading.Thread(target=run, args=[self.unsent], name="karada client", daemon=True).start()
+        return answer
+
+    def track(self, delivery: Future[Answer]) -> None:
+        """Have later calls, `close` and the program's exit wait a little for a socket's data."""
+
+        def hold(_: Connection) -> dict[str, Any]:
+            wait([delivery], FAREWELL_S)
+            return {}
+
+        self.send(hold)
+
     @property
     def unsent(self) -> Future[Answer] | None:
         """The last request, unless all have been answered."""
@@ -87,14 +109,7 @@ class Sender:
         line = Connection(self.address, TIMEOUT_S)
         while job := self._next():
             request, future = job
-            answer: Answer
-            try:
-                answer = request(line)
-            except KaradaError as error:
-                answer = error
-            except Exception as error:  # an argument that is not JSON, or an answer not Karada's
-                answer = KaradaError(describe(error))
-            self._deliver(answer, future)
+            self._deliver(_attempt(request, line), future)
         line.close()
 
     def _next(self) -> tuple[Request, Future[Answer]] | None:
@@ -131,22 +146,31 @@ class Sender:
             each.set_result(answer)
 
 
-_couriers: dict[Address, Sender] = {}
+def _attempt(request: Request, line: Connection) -> Answer:
+    try:
+        return request(line)
+    except KaradaError as error:
+        return error
+    except Exception as error:  # an argument that is not JSON, or an answer not Karada's
+        return KaradaError(describe(error))
+
+
+_senders: dict[Address, Sender] = {}
 
 
 def sender_to(address: Address) -> Sender:
     """Clients of one avatar share a sender, so `Client()` is free and an outage is found once."""
-    return _couriers.get(address) or _couriers.setdefault(address, Sender(address))
+    return _senders.get(address) or _senders.setdefault(address, Sender(address))
 
 
 @atexit.register
 def _finish() -> None:
     """A short script's last words still leave."""
     deadline = time.monotonic() + FAREWELL_S
-    for sender in list(_couriers.values()):
+    for sender in list(_senders.values()):
         if unsent := sender.unsent:
             wait([unsent], max(deadline - time.monotonic(), 0))
 
 
-if hasattr(os, "register_at_fork"):  # a child has the couriers, but not their threads
-    os.register_at_fork(after_in_child=_couriers.clear)
+if hasattr(os, "register_at_fork"):  # a child has the senders, but not their threads
+    os.register_at_fork(after_in_child=_senders.clear)

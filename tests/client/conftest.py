@@ -64,12 +64,22 @@ class Threaded:
 
     def __getattr__(self, name):
         call = getattr(self._plain, name)
+        if not callable(call):
+            return call
         assert not inspect.iscoroutinefunction(call)
         return lambda *arguments, **options: asyncio.to_thread(call, *arguments, **options)
 
+    def turn(self, *arguments, **options):
+        return self._entered(self._plain.turn(*arguments, **options))
+
+    def stream_reply(self, *arguments, **options):
+        return self._entered(self._plain.stream_reply(*arguments, **options))
+
+    def stream_audio(self, *arguments, **options):
+        return Threaded(self._plain.stream_audio(*arguments, **options))
+
     @asynccontextmanager
-    async def turn(self, *arguments, **options):
-        block = self._plain.turn(*arguments, **options)
+    async def _entered(self, block):
         turn = await asyncio.to_thread(block.__enter__)
         try:
             yield Threaded(turn)

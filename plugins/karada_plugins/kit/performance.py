@@ -55,6 +55,8 @@ class Performance:
         self._script: asyncio.Queue[list[str | Cue] | _Mark] = asyncio.Queue()
         self._on_exit = ExitStack()
         self._utterance: Utterance | None = None
+        self._speaks = bool(self._speech)
+        self._to_speak: list[str] = []
         self._silent = _SilentReading(ctx, server)
         self._task = ctx.spawn(self._perform)
 
@@ -64,6 +66,13 @@ class Performance:
         if isinstance(self._utterance, TrackedUtterance):
             return self._utterance.heard
         return "" if self._speech else None
+
+    @property
+    def interrupted(self) -> bool:
+        """After `wait`: whether it was stopped, or text that was to be spoken was not."""
+        if self._stopped or (self._utterance and self.heard is None):
+            return self._stopped
+        return (self.heard or "").strip() != "".join(self._to_speak).strip()
 
     def feed(self, text: str) -> list[str | Cue]:
         """Take the next chunk, and give the text and cues that it completes, unfiltered."""
@@ -165,6 +174,8 @@ class Performance:
         for part in parts:
             if not self._stopped and (self._animate or isinstance(part, str)):
                 self._reader().add(part)
+                if self._speaks and isinstance(part, str):
+                    self._to_speak.append(part)
 
     def _reader(self) -> "Utterance | _SilentReading":
         """Speech is begun with the first words, or a slow thinker would hold up all who follow."""

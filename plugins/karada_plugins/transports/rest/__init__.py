@@ -3,9 +3,9 @@
 from quart import Blueprint
 
 from karada_host import hookimpl
-from karada_plugins.transports.rest import actions, discovery, schemas, state
+from karada_plugins.transports.rest import actions, discovery, replies, schemas, state
 
 
 @hookimpl
 def karada_routes() -> list[Blueprint]:
-    return [state.routes, actions.routes, discovery.routes, schemas.routes]
+    return [state.routes, actions.routes, replies.routes, discovery.routes, schemas.routes]
