@@ -84,6 +84,10 @@ class Claims:
         ranked = self._ranked[speaking]
         return self._by_id[ranked[-1][1]] if ranked else None
 
+    def beneath_top(self, speaking: bool) -> Claim | None:
+        ranked = self._ranked[speaking]
+        return self._by_id[ranked[-2][1]] if len(ranked) > 1 else None
+
     def next_to_expire(self) -> Claim | None:
         return self._by_id[self._leases[0][1]] if self._leases else None
 

@@ -17,12 +17,14 @@ from karada_host.body.commands import OK, Command, Outcome
 from karada_host.body.director import Director
 from karada_host.body.events import Change, Event, Expressed, Played, Released, Sounded
 from karada_host.body.ledger import Ledger
-from karada_host.body.repertoire import IDLE, Repertoire
+from karada_host.body.repertoire import IDLE, AnimationState, Repertoire
 from karada_host.body.scene import Audio, Expression, Face, Look, Model, Playback, Scene
 
 WATCHDOG_S = 10.0
 EARLY_REPORT_S = 0.25
 """A viewer that reports a one-shot's end earlier than this before its length is wrong."""
+GESTURE_OVER_TALK_S = 4.0
+"""A longer gesture is cut short then, if it is all that keeps `talk` from showing."""
 LATE_TICK_S = 1.0
 """A deadline missed by more, as after a suspend, is met now rather than made up for."""
 
@@ -80,11 +82,22 @@ class Machine:
         deadlines: list[tuple[float | None, Callable[[], None]]] = [
             (leased.expires_at if leased else None, self._expire_lease),
             (scene.playback.until, self._end_playback),
+            (self._gesture_cut_off(), self._finish_one_shot),
             (scene.expression.until if scene.expression else None, self._end_expression),
             (scene.audio.until if scene.audio else None, self._end_audio),
             ((self._now // WATCHDOG_S + 1) * WATCHDOG_S if busy else None, self._patrol),
         ]
         return [(when, act) for when, act in deadlines if when is not None]
+
+    def _gesture_cut_off(self) -> float | None:
+        playback, claims = self._playback, self.ledger.claims
+        shown = claims.get(playback.claim)
+        if not (shown and shown.gesture):
+            return None
+        beneath = claims.beneath_top(self.ledger.speaking)
+        when = playback.started_at + GESTURE_OVER_TALK_S
+        holds_up_talk = beneath and beneath.state == AnimationState.TALK
+        return when if holds_up_talk and not playback.finished(when + EARLY_REPORT_S) else None
 
     def _advance(self, now: float) -> None:
         while due := [deadline for deadline in self._deadlines() if deadline[0] <= now]:

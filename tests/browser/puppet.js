@@ -34,12 +34,15 @@
 
   // three.js hands its renderer to the developer tools. Pixels are slow, so they are made on demand.
   let looking = false;
+  let lens;
   window.__THREE_DEVTOOLS__ = {
     dispatchEvent({ detail }) {
       if (!detail.isWebGLRenderer) return;
       const render = detail.render.bind(detail);
-      detail.render = (scene, camera) =>
-        looking ? render(scene, camera) : scene.updateMatrixWorld();
+      detail.render = (scene, camera) => {
+        lens = camera;
+        return looking ? render(scene, camera) : scene.updateMatrixWorld();
+      };
       window.puppet.renderer = detail;
     },
   };
@@ -70,6 +73,11 @@
   window.puppet = {
     sent: [],
     now: () => EPOCH + time,
+    /** Where a point of the world is in the picture, from its lower left corner, in parts of it. */
+    project(point) {
+      const { x, y } = lens.position.clone().fromArray(point).project(lens);
+      return [(x + 1) / 2, (y + 1) / 2];
+    },
     tell(message) {
       setClock();
       deliver(message);

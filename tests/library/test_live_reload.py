@@ -140,16 +140,16 @@ async def test_a_folder_that_is_swapped_in_is_watched_in_its_turn(
 
 async def test_a_search_path_is_followed_from_before_it_exists(host, tmp_path):
     host.server.set_animation_search_paths([tmp_path / "not" / "yet"])
-    for state in ("wave", "bow"):
+    for state in ("wave", "curtsy"):
         skins.write(tmp_path / "not" / "yet", {f"{state}/Clip.glb": 1})
         await until(lambda state=state: state in host.server.states)
 
 
 async def test_a_link_within_the_skins_folder_follows_its_target(host, mika):
-    skins.write(mika.parent, {"Rei/animations/bow/Bow.glb": 1})
-    (mika / "animations/wave").symlink_to(mika.parent / "Rei/animations/bow")
+    skins.write(mika.parent, {"Rei/animations/curtsy/Curtsy.glb": 1})
+    (mika / "animations/wave").symlink_to(mika.parent / "Rei/animations/curtsy")
     await until(lambda: "wave" in host.server.states)
-    skins.write(mika.parent, {"Rei/animations/bow/Bow.glb": 7})
+    skins.write(mika.parent, {"Rei/animations/curtsy/Curtsy.glb": 7})
     await until(lambda: [clip.duration for clip in host.server.state("wave").clips] == [7])
 
 

@@ -4,9 +4,12 @@ import pytest
 
 from karada_host import hookimpl
 from karada_plugins.kit.tags import known_cues
+from karada_skins.maker import gestures
+from tests.support.needs import ROOT
 from tests.support.skins import write
 
-ADDED = ["listen"]
+GESTURES = {act.__name__ for act in gestures.GESTURES}
+ADDED = sorted({"listen", *GESTURES} - {"greet", "nod", "shake"})
 
 
 def clips(host, state):
@@ -17,9 +20,43 @@ async def test_listening_loops_and_is_not_offered_as_a_gesture(karada):
     host = await karada()
     assert clips(host, "listen") == ["listen.vrma"]
     assert host.server.state("listen").loops
-    gestures = {cue.name for cue in known_cues(host.server) if cue.kind == "gesture"}
-    assert "greet" in gestures
-    assert not gestures & {"listen", "idle", "talk", "think", "write"}
+    assert {cue.name for cue in known_cues(host.server) if cue.kind == "gesture"} == GESTURES
+
+
+async def test_each_gesture_plays_once_and_is_described_to_the_model_and_in_the_docs(karada):
+    host = await karada()
+    assert {"bow", "clap", "cheer", "shrug", "point", "thumbs_up", "laugh", "sigh"} < GESTURES
+    docs = (ROOT / "docs/states.md").read_text("utf-8")
+    for cue, description in known_cues(host.server).items():
+        if cue.kind == "gesture":
+            assert description
+            assert f"| `{cue.name}` | {description} |" in docs
+            state = host.server.state(cue.name)
+            assert not state.loops
+            assert state.clips[0].duration <= 4
+
+
+@pytest.mark.parametrize(
+    ("talk_from", "talk_until", "gesture_ends"), [(0, 60, 4), (7, 60, 7), (0, 2, 21.5)]
+)
+async def test_a_long_gesture_gives_way_to_talking_and_to_nothing_else(
+    karada, tmp_path, talk_from, talk_until, gesture_ends
+):
+    write(tmp_path / "own", {"tango/tango.glb": 20})
+    host = await karada()
+    server = host.server
+    server.set_animation_search_paths([tmp_path / "own"])
+    await server.play_animation("think", context_id="reply")
+    await server.play_animation("tango", gesture=True)
+    for step in range(50):
+        if step / 2 in (talk_from, talk_until):
+            await server.play_animation(
+                "talk" if step / 2 == talk_from else "write", context_id="reply"
+            )
+        await host.clock.advance(0.01)
+        shows = server.get_current_animation_state()["state"]
+        assert (shows == "tango") == (step / 2 < gesture_ends), step / 2
+        await host.clock.advance(0.49)
 
 
 async def test_an_alias_keeps_its_meaning_and_its_state_gains_no_clip(karada):

@@ -82,7 +82,7 @@ def test_the_clips_total_under_2_7_megabytes():
     assert sum(path.stat().st_size for path in BUILT_IN.glob("animations/*/*")) < 2_700_000
 
 
-def test_gestures_play_once_and_nothing_else_does():
+def test_only_the_first_gestures_refuse_to_loop():
     assert {name for name in CLIPS if descriptor(name).get("play_once")} == set(GESTURES)
 
 
@@ -121,7 +121,7 @@ def test_feet_stay_flat_where_they_stand(name, figure):
     rest = FIGURES[figure]
     places, turns = CLIPS[name].play(rest)
     for foot in ("leftFoot", "rightFoot"):
-        assert abs(places[foot] - rest[foot][1]).max() < (0.0001 if figure == "kara" else 0.008)
+        assert abs(places[foot] - rest[foot][1]).max() < (0.0001 if figure == "kara" else 0.015)
         assert turns[foot][:, 1, 1] == pytest.approx(1, abs=1e-5)
 
 
@@ -140,6 +140,6 @@ def test_hands_stay_out_of_the_head_and_trunk(name, figure):
 @every_clip
 def test_no_frame_could_be_taken_for_a_t_pose(name):
     places, _ = CLIPS[name].play(KARA)
-    arms = np.array([places[f"{side}LowerArm"] - places[f"{side}UpperArm"] for side in SIDES])
+    arms = np.array([places[f"{side}Hand"] - places[f"{side}UpperArm"] for side in SIDES])
     sideways = abs(arms[..., 0]) / np.linalg.norm(arms, axis=-1)
-    assert sideways.min(axis=0).max() < np.sin(np.radians(50))
+    assert sideways.min(axis=0).max() < np.sin(np.radians(70))

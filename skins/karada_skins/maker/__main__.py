@@ -6,8 +6,8 @@ import click
 
 from karada_skins import BUILT_IN
 
-from .clips import giggle
 from .files import clip_files, skin_files
+from .gestures import giggle
 
 
 @click.command()

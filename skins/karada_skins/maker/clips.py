@@ -1,64 +1,51 @@
-"""What Kara does: one function a clip. Other people's models play these too, so the poses keep the
-hands clear of both a big head on short arms and a small head on long ones.
+"""The states that last: one function a clip. Other people's models play these too, so poses keep
+the hands clear of both a big head on short arms and a small head on long ones.
 """
 
 from collections.abc import Callable
 
+from .gestures import GESTURES
+from .stance import BREATH, STANCE, standing, weight_on
 from .take import FPS, Pose, Take, both, left, right
-
-STANCE: Pose = both(
-    out=18, forward=2, roll=12, elbow=14, palm=-14, wrist=2, curl=16, ring=4, little=8, index=-5
-)
-BREATH: Pose = {"bow": -1.3, "nod": 0.9} | both(shrug=1.6, out=1.2, elbow=1.5)
-WEIGHT_LEFT: Pose = {"shift": 0.012, "sway": 2, "lean": -1, "tilt": 2.2}
 
 # Hands held ready in front of the waist, which all talking starts from.
 CONVERSING: Pose = both(out=2, forward=8, roll=-14, elbow=52, palm=42, wrist=-8, spread=4)
 
 
-def _standing(seconds: float, breaths: int) -> Take:
-    take = Take(seconds, STANCE)
-    take.swing(BREATH, seconds / breaths)
-    return take
-
-
-def _once(take: Take) -> Take:
-    take.descriptor["play_once"] = True
-    return take
-
-
 def idle() -> Take:
-    take = _standing(8, breaths=2)
-    take.swing(WEIGHT_LEFT, 8)
-    take.swing({"turn": 2.5, "swivel": 1.5} | left(forward=-2) | right(forward=2), 8, phase=0.15)
+    take = standing(12, breaths=3)
+    take.hold(weight_on(1), 0, 6.6, rise=1.5, fall=1.7)
+    take.hold(weight_on(-0.9), 5.4, 11.9, rise=1.7, fall=1.6)
+    take.swing({"turn": 2.5, "twist": 1}, 6, phase=0.1)
+    take.swing({"tilt": 1, "shift": 0.002} | left(elbow=1.5) | right(elbow=-1.5), 4)
     return take
 
 
 def look_around() -> Take:
-    take = _standing(5.5, breaths=2)
+    take = standing(5.5, breaths=2)
     take.hold({"turn": 20, "nod": -5, "tilt": -3}, 0.2, 2.6, fall=0.9)
-    take.hold({"twist": 9, "swivel": 1.5} | WEIGHT_LEFT, 0.3, 2.8, rise=0.9, fall=1)
+    take.hold({"twist": 9, "swivel": 1.5} | weight_on(0.8), 0.3, 2.8, rise=0.9, fall=1)
     take.hold({"turn": -19, "nod": -2, "tilt": -6}, 2, 4.9, rise=0.8)
     take.hold({"twist": -9, "swivel": -1.5, "shift": -0.012, "sway": -2}, 2.1, 5.2, 1, 1)
     return take
 
 
 def stretch() -> Take:
-    take = _standing(5, breaths=1)
-    take.hold(both(elbow=118, forward=16, curl=58, palm=-20), 0.1, 4.3, rise=0.8, fall=1.1)
-    take.beat({"crouch": 0.008, "bow": 5, "nod": 5}, 0.7, 1.2)
-    arched = both(out=22, forward=-8, roll=-80, elbow=-6, shrug=9, wrist=14)
-    take.hold(arched | {"bow": -8, "nod": -9}, 0.8, 4.2, rise=0.9, fall=1.1)
-    take.swing({"lean": 6, "tilt": 4, "shift": -0.008}, 2, during=(1.6, 3.7))
+    take = standing(5, breaths=1)
+    take.beat({"crouch": 0.008, "bow": 5, "nod": 5} | both(forward=8, shrug=-3), 0.6, 1.2)
+    take.hold(both(shrug=14, curl=48), 0.5, 3.6, rise=0.8, fall=0.9)
+    arched = both(forward=-30, out=2, roll=-30, elbow=-8, wrist=-24)
+    take.hold(arched | {"bow": -9, "nod": -7}, 0.7, 4.2, rise=0.9, fall=1.1)
+    take.swing({"lean": 3, "tilt": 9, "shift": -0.006}, 2, during=(1.6, 3.7))
     take.beat({"crouch": 0.008, "bow": 3, "nod": 4}, 4.2, 1)
     take.feel(1, 3.5, blink=1)
     return take
 
 
 def sway() -> Take:
-    take = _standing(4.6, breaths=1)
+    take = standing(4.6, breaths=1)
     span = (0.2, 4.3)
-    take.hold(both(out=9, wrist=-32, curl=-6), *span)
+    take.hold(both(out=4, wrist=-20, curl=-6), *span)
     take.swing({"shift": 0.018, "sway": 2, "lean": 3.5, "tilt": 6}, 1.3, during=span)
     take.swing({"twist": 6} | left(forward=-9) | right(forward=9), 1.3, 0.1, during=span)
     take.hold({"crouch": 0.007}, *span, rise=0.3, fall=0.4)
@@ -68,7 +55,7 @@ def sway() -> Take:
 
 
 def peer() -> Take:
-    take = _standing(4.4, breaths=1)
+    take = standing(4.4, breaths=1)
     take.hold({"bow": 11, "nod": -10} | both(forward=-22, out=3, wrist=-22), 0.2, 4, rise=0.8)
     take.hold({"tilt": 12, "lean": 3, "shift": -0.008}, 0.6, 2.6)
     take.hold({"tilt": -10, "lean": -3, "shift": 0.008}, 2, 4.1)
@@ -116,8 +103,9 @@ def write() -> Take:
 
 
 def listen() -> Take:
-    take = _standing(7.2, breaths=2)
+    take = standing(7.2, breaths=2)
     take.pose({"bow": 4, "nod": -2, "tilt": 6, "turn": -3} | both(forward=-2, elbow=5))
+    take.pose(weight_on(-0.5))
     take.swing({"tilt": 2, "turn": 1.5, "shift": 0.004}, 7.2)
     for at, depth in ((1.9, 5), (4.9, 6), (5.45, 3.5)):
         take.beat({"nod": depth, "bow": 0.15 * depth}, at, 0.7)
@@ -130,7 +118,7 @@ def listen() -> Take:
 def _talking(seconds: float) -> Take:
     take = Take(seconds, STANCE, CONVERSING)
     take.swing(BREATH, seconds)
-    take.swing(WEIGHT_LEFT, seconds)
+    take.swing(weight_on(0.6), seconds)
     return take
 
 
@@ -146,7 +134,7 @@ def talk() -> Take:
 
 def offer() -> Take:
     take = _talking(3.2)
-    take.hold(both(out=7, forward=6, roll=-32, elbow=18, palm=36, curl=-12, spread=6), 0.15, 2.9)
+    take.hold(both(out=2, forward=6, roll=-13, elbow=14, palm=42, curl=-12, spread=6), 0.15, 2.9)
     take.hold({"tilt": -7, "nod": -3} | both(shrug=6), 0.25, 2.8)
     for at in (1.1, 1.8):
         take.beat(both(elbow=-10, wrist=-9) | {"nod": 4, "crouch": 0.004}, at)
@@ -155,7 +143,7 @@ def offer() -> Take:
 
 def make_a_point() -> Take:
     take = _talking(3.2)
-    finger = right(out=12, forward=18, roll=-22, elbow=52, palm=-62, curl=55, index=-66, thumb=10)
+    finger = right(out=9, forward=16, roll=-16, elbow=48, palm=-62, curl=55, index=-66, thumb=10)
     take.hold(finger | left(elbow=-25) | {"tilt": 6, "twist": 5}, 0.15, 2.9)
     for at in (1, 1.5, 2):
         take.beat(right(elbow=-12, wrist=10) | {"nod": 4.5, "bow": 1.5}, at, 0.5)
@@ -165,50 +153,12 @@ def make_a_point() -> Take:
 def weigh_up() -> Take:
     take = _talking(4)
     for hand, side, start in ((left, 1, 0.15), (right, -1, 1.7)):
-        open_hand = hand(out=8, forward=8, roll=-32, elbow=22, palm=38, curl=-12, spread=6)
+        open_hand = hand(out=3, forward=8, roll=-14, elbow=16, palm=44, curl=-12, spread=6)
         take.hold(
             open_hand | {"turn": 9 * side, "tilt": 6 * side, "twist": 5 * side}, start, start + 2.1
         )
         take.beat(hand(elbow=-11, wrist=-8) | {"nod": 4, "crouch": 0.003}, start + 1)
     return take
-
-
-def greet() -> Take:
-    take = _standing(2.8, breaths=1)
-    raised = right(
-        out=26, forward=34, roll=-62, elbow=72, palm=-22, wrist=-10, curl=-14, spread=14, thumb=-15
-    )
-    take.hold(raised, 0.05, 2.65, rise=0.5)
-    take.hold({"tilt": 9, "lean": 4, "shift": -0.01} | left(out=7, wrist=-22), 0.1, 2.65)
-    take.swing(right(roll=-13, wave=-17) | {"lean": 0.8}, 0.48, during=(0.4, 2.2))
-    take.beat({"crouch": 0.012}, 0.25)
-    take.feel(0.3, 2.1, happy=1)
-    return _once(take)
-
-
-def nod() -> Take:
-    take = _standing(1.4, breaths=1)
-    take.beat({"nod": -4}, 0.16, 0.36)
-    take.beat({"nod": 16, "bow": 3, "crouch": 0.004}, 0.42, 0.55)
-    take.beat({"nod": 11, "bow": 2, "crouch": 0.003}, 0.9, 0.62)
-    return _once(take)
-
-
-def shake() -> Take:
-    take = _standing(1.6, breaths=1)
-    take.hold({"nod": 4} | both(shrug=3), 0.05, 1.5, rise=0.3, fall=0.5)
-    take.swing({"turn": 18, "twist": 3}, 0.56, during=(0.05, 1.5))
-    return _once(take)
-
-
-def giggle() -> Take:
-    take = _standing(1.5, breaths=1)
-    hugged = both(shrug=9, forward=14, roll=2, elbow=108, palm=5, curl=50)
-    take.hold(hugged | {"bow": 6, "nod": -7, "crouch": 0.012}, 0, 1.38, rise=0.3, fall=0.5)
-    take.swing({"twist": 7, "tilt": 8, "lean": 2}, 0.56, during=(0.05, 1.36))
-    take.swing({"crouch": 0.004, "nod": 2} | both(shrug=3), 0.2, during=(0.15, 1.25))
-    take.feel(0, 1.25, happy=1, blush=0.6)
-    return _once(take)
 
 
 CLIPS: dict[str, Callable[[], Take]] = {
@@ -224,7 +174,5 @@ CLIPS: dict[str, Callable[[], Take]] = {
     "talk/talk_var1": offer,
     "talk/talk_var2": make_a_point,
     "talk/talk_var3": weigh_up,
-    "greet/greet": greet,
-    "nod/nod": nod,
-    "shake/shake": shake,
+    **{f"{act.__name__}/{act.__name__}": act for act in GESTURES},
 }

@@ -4,15 +4,17 @@ import json
 
 from .clips import CLIPS
 from .gltf import Json
+from .skeleton import position
+from .stance import ARMS_OUT
 from .take import Take
 from .vrm import model
 from .vrma import animation
 
+FOREARM_RADIUS = 0.055
+
 PERSONA = {
     "name": "Kara",
     "description": "A curious, cheerful axolotl in a hoodie and rain boots.",
-    # A little more room than a person needs, for the gills.
-    "camera": {"zoom": 0.94},
     "facial_expressions": {
         "smile": {"description": "A warm, quiet smile", "targets": {"smile": 1}},
         "grin": {"description": "A wide, eager grin", "targets": {"grin": 1}},
@@ -28,10 +30,20 @@ def _json(content: Json) -> bytes:
     return f"{json.dumps(content, indent=2)}\n".encode()
 
 
+def _arms() -> Json:
+    """The build that the clips are made for, from which the viewer fits them to another."""
+    shoulder, wrist = position("leftUpperArm")[0], position("leftHand")[0]
+    lengths = {"shoulder": shoulder, "radius": FOREARM_RADIUS}
+    return {"out": ARMS_OUT} | {
+        name: round(metres / (wrist - shoulder), 2) for name, metres in lengths.items()
+    }
+
+
 def clip_files(path: str, take: Take) -> dict[str, bytes]:
     """A clip and its descriptor. `path` has no extension."""
     name = path.rpartition("/")[2]
-    return {f"{path}.vrma": animation(name, take), f"{path}.vrma.json": _json(take.descriptor)}
+    descriptor = take.descriptor | {"arms": _arms()}
+    return {f"{path}.vrma": animation(name, take), f"{path}.vrma.json": _json(descriptor)}
 
 
 def skin_files() -> dict[str, bytes]:

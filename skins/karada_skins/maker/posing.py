@@ -2,12 +2,14 @@
 
 All controls are in degrees but `shift` and `crouch`, in metres. Positive values mean:
 
-    hips    shift (to her left), crouch, sway (left hip up), swivel (to her left)
+    hips    shift (to her left), crouch, sway (left hip up), swivel (to her left),
+            hinge (tipping forwards)
     spine   bow (forwards), lean (to her left), twist (to her left)
     head    nod (down), tilt (to her left), turn (to her left)
     arm     shrug, out (from hanging), forward, roll (forearm towards the belly), elbow,
             palm (turning forwards), wrist (towards the palm), wave (towards the thumb)
-    hand    curl (all fingers), spread, and thumb, index, middle, ring, little (one finger's curl)
+    hand    curl (all fingers), spread, split (index and middle apart),
+            and thumb, index, middle, ring, little (one finger's curl)
 
 Arm and hand controls are named with their side, as in `left.elbow`.
 """
@@ -24,6 +26,8 @@ Rotations = dict[str, Floats]
 
 SIDES = {"left": 1, "right": -1}
 TOE_OUT = 8
+# Metres a degree by which the hips go back as they tip forwards, to keep the balance.
+SEAT_BACK = 0.001
 # A straight knee snaps when it starts to bend, so it stays just short of straight.
 LONGEST_REACH = 0.9985
 
@@ -48,7 +52,7 @@ def _trunk(c: Controls) -> Rotations:
     spine = c["bow"], c["twist"], c["lean"] + c["sway"]
     head = c["nod"], c["turn"], c["tilt"]
     return {
-        "hips": compose(about(Y, c["swivel"]), about(Z, c["sway"])),
+        "hips": compose(about(Y, c["swivel"]), about(Z, c["sway"]), about(X, c["hinge"])),
         "spine": _bent(*spine, 0.4),
         "chest": _bent(*spine, 0.35),
         "upperChest": _bent(*spine, 0.25),
@@ -75,12 +79,13 @@ def _arm(controls: Controls, side: str) -> Rotations:
 def _fingers(controls: Controls, side: str) -> Rotations:
     curl, spread = controls[f"{side}.curl"], controls[f"{side}.spread"]
     rotations = {}
-    for finger, fan in zip(FINGERS, (-1, -0.3, 0.4, 1.2), strict=True):
+    split = controls[f"{side}.split"]
+    for finger, fan, apart in zip(FINGERS, (-1, -0.3, 0.4, 1.2), (-1, 1, 0, 0), strict=True):
         own = curl + controls[f"{side}.{finger.lower()}"]
         for joint, share in zip(FINGER_JOINTS, (0.9, 1.1, 0.7), strict=True):
             rotations[finger + joint] = about(Z, -share * own)
         knuckle = f"{finger}Proximal"
-        rotations[knuckle] = compose(about(Y, fan * spread), rotations[knuckle])
+        rotations[knuckle] = compose(about(Y, fan * spread + apart * split), rotations[knuckle])
     own = curl + controls[f"{side}.thumb"]
     folding = unit(Y + 0.9 * np.cross(Y, unit(THUMB)))
     for joint, share in zip(THUMB_JOINTS, (0.35, 0.45, 0.55), strict=True):
@@ -99,7 +104,8 @@ def _hip_to_ankle(side: str, hips: Floats, pelvis: Floats) -> Floats:
 
 def _hips_position(c: Controls, pelvis: Floats) -> Floats:
     """As high as both feet can reach the floor from, less the crouch."""
-    at_floor = vectors(c["shift"], 0, 0)
+    back = -SEAT_BACK * c["hinge"]
+    at_floor = vectors(c["shift"], 0, back)
     limits = []
     for side in SIDES:
         x, y, z = _hip_to_ankle(side, at_floor, pelvis).T
@@ -107,7 +113,7 @@ def _hips_position(c: Controls, pelvis: Floats) -> Floats:
     # A soft minimum, so that weight passes from leg to leg without a bump.
     softness = 0.0005
     height = -softness * np.logaddexp(-limits[0] / softness, -limits[1] / softness)
-    return vectors(c["shift"], height - c["crouch"], 0)
+    return vectors(c["shift"], height - c["crouch"], back)
 
 
 def _leg(side: str, hips: Floats, pelvis: Floats) -> Rotations:

@@ -59,6 +59,12 @@ class Take:
         rise = 0.4 * length
         self.hold(pose, at - rise, at - rise + length, rise, length - rise)
 
+    def pulse(self, pose: Pose, at: float, length: float) -> None:
+        """Go to a pose and back, all controls at once. Pulses `length` apart join smoothly."""
+        phase = np.clip((self.times - at) / length, -0.5, 0.5)
+        for name, value in pose.items():
+            self.controls[name] += value * np.cos(np.pi * phase) ** 2
+
     def swing(
         self, pose: Pose, period: float, phase: float = 0, during: tuple[float, float] | None = None
     ) -> None:

@@ -33,8 +33,8 @@ async def test_a_skin_that_no_node_has_seen_can_be_worn_through_any(node, mika):
 async def test_a_state_or_a_file_that_no_node_has_seen_is_found(node, mika):
     skins.write(mika, MIKA)
     _, other = await node(skins={"active": "Mika"}), await node()
-    skins.write(mika, {"animations/dance/twirl.glb": 600})
-    await other.server.play_animation("dance")
+    skins.write(mika, {"animations/tango/twirl.glb": 600})
+    await other.server.play_animation("tango")
     assert other.server.get_current_animation_state()["animation_file"] == "twirl.glb"
     skins.write(mika, {"animations/bow/bow.glb": 1})
     assert (await other.http.get("/skins/Mika/animations/bow/bow.glb")).is_success

@@ -182,7 +182,7 @@ async def test_the_prompt_follows_the_active_skin(start, upstream, user, tmp_pat
         "description": "A shy librarian.",
         "facial_expressions": {"pout": {"description": "Sulking"}},
     }
-    skins.write(tmp_path / "skins/M", {"persona.json": persona, "animations/bow/a.glb": 1})
+    skins.write(tmp_path / "skins/M", {"persona.json": persona, "animations/curtsy/a.glb": 1})
     host = await start({"skins": {"dir": tmp_path / "skins", "active": "Kara"}})
     await read(user.submit("hi"))
     await host.server.activate_skin("M")
@@ -190,7 +190,7 @@ async def test_the_prompt_follows_the_active_skin(start, upstream, user, tmp_pat
     kara, mika = (request.json["messages"][0]["content"] for request in upstream.requests)
     assert kara.startswith("You are Kara.")
     assert mika.startswith("You are Mika. A shy librarian.")
-    assert all(tag in mika and tag not in kara for tag in ("[em_pout] (Sulking)", "[do_bow]"))
+    assert all(tag in mika and tag not in kara for tag in ("[em_pout] (Sulking)", "[do_curtsy]"))
     assert "[do_think]" not in mika
 
 

@@ -25,7 +25,7 @@ async def test_a_kill_at_any_step_leaves_the_old_state_or_the_new(
 ):
     skins.write(folder, {"Mika/animations/think/Own.glb.json": {"fps": 12}})
     await upload(host, "Own.glb", upload_id="one", descriptor={"fps": 60})
-    await upload(host, "Bow.glb", state="bow", upload_id="one")
+    await upload(host, "Curtsy.glb", state="curtsy", upload_id="one")
     script = ("-m", "tests.plugins.uploads.doomed", request_name, folder, tmp_path / "runs")
     done = run(*script, program=sys.executable, cwd=needs.ROOT)
     assert done.returncode == 0, done.stderr

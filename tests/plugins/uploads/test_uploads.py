@@ -55,8 +55,8 @@ async def test_a_descriptor_may_be_a_file_as_windows_saves_it_or_left_blank(host
 
 async def test_an_alias_means_its_state_and_another_name_makes_a_state(host):
     assert (await upload(host, state=" Thinking ")).json()["state"] == "think"
-    assert (await upload(host, state="Dance")).json()["state"] == "dance"
-    assert await host.server.play_animation("dance")
+    assert (await upload(host, state="Tango")).json()["state"] == "tango"
+    assert await host.server.play_animation("tango")
 
 
 async def test_the_newest_upload_plays_and_deleting_it_uncovers_the_rest(host, folder):

@@ -70,7 +70,7 @@ export class Viewer {
     const { play, cue } = timeline.showing;
     this.face.update(now, elapsed, play, cue.time);
     figure.update(pose, elapsed);
-    this.stage.draw(elapsed);
+    this.stage.draw(timeline, pose, now, elapsed);
 
     const first = this.renderedAt === 0;
     this.renderedAt = renderedAt;
@@ -118,7 +118,7 @@ export class Viewer {
     });
     this.wardrobe.on("failed", (cause) => this.fail(cause, !this.stage.figure));
     this.wardrobe.on("loaded", (figure) => {
-      this.stage.present(figure);
+      this.director.timeline.arms = this.stage.present(figure).arms;
       this.face.fit(figure.controls, this.setup?.persona ?? {});
     });
     this.director.on("failed", (cause) => this.fail(cause, false));
@@ -153,7 +153,8 @@ export class Viewer {
     if (this.stage.figure) this.face.fit(this.stage.figure.controls, setup.persona);
     this.stage.camera.prefer(setup.persona.camera);
     for (const state of setup.states) {
-      if (state.name === "idle") void this.director.restOn(firstClipOf(state));
+      if (state.name === "idle")
+        void this.director.restOn(firstClipOf(state), state.descriptor ?? {});
       else this.clipCache.preload(firstClipOf(state), this.dressed);
     }
     this.events.emit("setup", setup);

@@ -6,6 +6,7 @@ import type { Motion } from "../clips/motion";
 import { Emitter } from "../emitter";
 import type { ServerClock } from "../link/clock";
 import { mayPass, RETRY_MS } from "../link/http";
+import type { Descriptor } from "../wire";
 import { lengthOf, type Play, routeOf } from "./play";
 import { Timeline } from "./timeline";
 
@@ -50,10 +51,10 @@ export class Director extends Emitter<{ shown: Play; finished: Play; failed: str
     this.show();
   }
 
-  async restOn(clip: ClipRef): Promise<void> {
+  async restOn(clip: ClipRef, descriptor: Descriptor): Promise<void> {
     this.idle = clip;
     const motion = await this.clipCache.get(clip).catch(() => undefined);
-    if (this.idle === clip) this.timeline.idle = motion;
+    if (this.idle === clip) this.timeline.idle = motion && { motion, descriptor };
   }
 
   private show(): void {

@@ -7,9 +7,10 @@
 
 import { MathUtils, Quaternion } from "three";
 import { type Motion, sample } from "../clips/motion";
+import { type ArmBuild, fitArms, isArmBuild } from "../rig/arms";
 import { JOINTS, type Part } from "../rig/bones";
 import { Pose, standAtEase } from "../rig/pose";
-import type { Phase, Span } from "../wire";
+import type { Descriptor, Phase, Span } from "../wire";
 import { type Cue, cueAt, type Play, routeOf } from "./play";
 
 const CROSSFADE_S = 0.5;
@@ -17,6 +18,15 @@ const SEAM_S = 0.4;
 /** A play that is known later than this fades from then, so that the fade does not open with a jump. */
 const GRACE_S = 0.06;
 const MOST_LAYERS = 12;
+const PREVIEW = { stepSeconds: 0.1, mostSteps: 80 };
+
+export interface Showing {
+  play: Play;
+  cue: Cue;
+  motion: Motion | undefined;
+  /** When it began to fade in, by the server's clock. */
+  since: number;
+}
 
 interface Layer {
   play: Play;
@@ -32,9 +42,11 @@ const NO_TURN = new Quaternion();
 
 export class Timeline {
   /** What moves the parts that a clip masks or leaves alone. */
-  idle: Motion | undefined;
+  idle: { motion: Motion; descriptor: Descriptor } | undefined;
+  /** The build of the model that is posed. */
+  arms: ArmBuild | undefined;
   /** The newest play, and where it was at the last `poseAt`. */
-  showing: { play: Play; cue: Cue } | undefined;
+  showing: Showing | undefined;
 
   private layers: Layer[] = [];
   private readonly pose = new Pose();
@@ -65,9 +77,26 @@ export class Timeline {
       if (i > 0) {
         this.pose.blend(this.upper, MathUtils.smoothstep(now - layer.fadeFrom, 0, CROSSFADE_S));
       }
-      this.showing = { play: layer.play, cue };
+      this.showing = { play: layer.play, cue, motion: layer.motion, since: layer.fadeFrom };
     });
     return this.pose;
+  }
+
+  /** Poses from all through a clip. Each is valid until the next. */
+  *preview(motion: Motion, descriptor: Descriptor): Generator<Pose> {
+    const steps = MathUtils.clamp(
+      Math.ceil(motion.duration / PREVIEW.stepSeconds),
+      1,
+      PREVIEW.mostSteps,
+    );
+    for (let step = 0; step <= steps; step++) {
+      this.fit(sample(motion, (motion.duration * step) / steps, this.upper), descriptor);
+      yield this.upper;
+    }
+  }
+
+  private fit(pose: Pose, { arms }: Descriptor): void {
+    if (this.arms && isArmBuild(arms)) fitArms(pose, arms, this.arms);
   }
 
   private prune(now: number): void {
@@ -88,6 +117,7 @@ export class Timeline {
     const { loop, fps } = play.descriptor;
     const seam = Number(loop?.crossfade_frames) / (Number(fps) || 30);
     this.seamless(motion, cue, seam >= 0 ? seam : SEAM_S, pose);
+    this.fit(pose, play.descriptor);
     if (borrowed.length === 0) return;
     this.rest(now, this.under);
     for (const { index, part } of JOINTS) {
@@ -99,8 +129,9 @@ export class Timeline {
   private rest(now: number, pose: Pose): void {
     if (!this.idle) standAtEase(pose, now);
     else {
-      const cue = cueAt([["loop", [0, this.idle.duration]]], true, now);
-      this.seamless(this.idle, cue, SEAM_S, pose);
+      const { motion, descriptor } = this.idle;
+      this.seamless(motion, cueAt([["loop", [0, motion.duration]]], true, now), SEAM_S, pose);
+      this.fit(pose, descriptor);
     }
   }
 

@@ -1,116 +1,159 @@
-/** Frames a figure of any size and shape, and keeps it in the picture whatever it does. */
+/**
+ * Frames a figure, and keeps it in the picture whatever it does.
+ *
+ * The picture holds still through a clip: it is made large enough for all of it as it begins.
+ * Like the pose, it is a function of the plays and the server's clock.
+ */
 
-import { MathUtils, PerspectiveCamera, Vector3 } from "three";
+import { MathUtils, PerspectiveCamera, Quaternion, Vector3 } from "three";
+import type { Motion } from "../clips/motion";
 import { numberOr } from "../face/eyes";
-import type { Figure } from "../figure/figure";
-import { type Bone, SIDES } from "../rig/bones";
+import type { Showing, Timeline } from "../playback/timeline";
+import type { Pose } from "../rig/pose";
 import type { Persona } from "../wire";
+import type { Outline } from "./outline";
+import {
+  asShot,
+  EDGES,
+  FIELD_OF_VIEW,
+  Framing,
+  PITCH,
+  type Reach,
+  type Shot,
+  TAPER,
+} from "./shots";
 
-export const SHOTS = ["full", "bust", "face"] as const;
-export type Shot = (typeof SHOTS)[number];
+export { asShot };
 
-export function asShot(name: unknown): Shot | undefined {
-  return SHOTS.find((shot) => shot === String(name).trim().toLowerCase());
+/** Seconds. It backs off before a hand can leave the picture, and comes in again slowly. */
+const EASE_S = { widen: 0.5, narrow: 1.5 };
+const ORBIT_RATE = 14;
+const MOST_PLAYS = 12;
+
+const centre = new Vector3();
+const toWorld = new Quaternion();
+
+/** Where the user has put the figure: see `Staging`. */
+export interface Placement {
+  camera: Shot | undefined;
+  x: number;
+  y: number;
+  zoom: number;
+  angle: number;
 }
-
-const FIELD_OF_VIEW = 24;
-/** Rates of approach, per second. A full shot backs off at once, and creeps in again. */
-const EASE = { follow: 5, widen: 12, narrow: 0.6, orbit: 14 };
-
-const point = new Vector3();
-const goal = new Vector3();
 
 export class Camera {
   readonly lens = new PerspectiveCamera(FIELD_OF_VIEW);
-  /** The user's choice, which beats the persona's. */
+  /** This page's choice, which beats the placement's and the persona's. */
   chosen: Shot | undefined;
-  /** Where the user has moved it: radians around and above, and a magnification. */
+  placement: Placement = { camera: undefined, x: 0, y: 0, zoom: 1, angle: 0 };
+  /** Where the user has moved it in the studio: radians around and above, and a magnification. */
   readonly orbit = { around: 0, above: 0, zoom: 1 };
   /** Above 1, leaves more room around the figure. */
   margin = 1;
 
   private preferred: { shot?: string; zoom?: number; raise?: number } = {};
   private readonly eased = { ...this.orbit };
-  private readonly centre = new Vector3();
-  private half = 0;
-  private readonly reach = { top: 0, bottom: 0, side: 0 };
-  private framed: Figure | undefined;
+  private framing: Framing | undefined;
+  private reaches = new WeakMap<Motion, Reach>();
+  private plays: Showing[] = [];
 
   get shot(): Shot {
-    return this.chosen ?? asShot(this.preferred.shot) ?? "full";
+    return this.chosen ?? this.placement.camera ?? asShot(this.preferred.shot) ?? "full";
   }
 
   prefer(camera: Persona["camera"]): void {
     this.preferred = typeof camera === "string" ? { shot: camera } : { ...camera };
   }
 
-  update(figure: Figure, elapsed: number): void {
-    // A new figure is framed at once.
-    const step = figure === this.framed ? elapsed : 1e3;
-    this.framed = figure;
-    const [halfHeight, halfWidth] = this.compose(figure, step);
+  update(outline: Outline, timeline: Timeline, pose: Pose, now: number, elapsed: number): void {
+    const { placement, orbit, eased, lens } = this;
+    for (const key of ["around", "above", "zoom"] as const) {
+      eased[key] = MathUtils.damp(eased[key], orbit[key], ORBIT_RATE, elapsed);
+    }
+    const framing = this.frame(outline);
+    const reach = this.reachAt(framing, timeline, now);
+    const posed = framing.measure(pose, reach.bottom);
+    // A figure that was made small has room already, and should stay where it was put.
+    const needed = MathUtils.smoothstep(placement.zoom, 0.7, 1);
+    for (const edge of EDGES) {
+      reach[edge] = MathUtils.lerp(
+        framing.atRest[edge],
+        Math.max(reach[edge], posed[edge]),
+        needed,
+      );
+    }
+
+    const fitted = framing.half(reach);
+    const halfHeight = (reach.top + reach.bottom) / 2;
     const tuned = this.shot === (asShot(this.preferred.shot) ?? "full") ? this.preferred : {};
-    const zoom = numberOr(tuned.zoom, 1, 0.1) * this.orbit.zoom;
-    const half = (Math.max(halfHeight, halfWidth / this.lens.aspect) * this.margin) / zoom;
-    goal.y += numberOr(tuned.raise, 0, -1) * 2 * halfHeight;
+    // A close shot keeps its lower edge, so the height that a narrow picture has to spare is above.
+    centre.copy(framing.anchor);
+    centre.y += (this.shot === "full" ? halfHeight : fitted) - reach.bottom;
+    centre.y += numberOr(tuned.raise, 0, -1) * 2 * halfHeight;
     // Zooming in on a full shot should end at the face, not at the belt.
-    if (this.orbit.zoom > 1) goal.y += halfHeight * 0.6 * (1 - 1 / this.orbit.zoom);
+    if (eased.zoom > 1 && this.shot === "full") centre.y += halfHeight * 0.6 * (1 - 1 / eased.zoom);
+    centre.applyQuaternion(toWorld.copy(framing.view).invert());
 
-    this.half = MathUtils.damp(this.half, half, EASE.follow, step);
-    this.centre.lerp(goal, 1 - Math.exp(-EASE.follow * step));
-    this.eased.around = MathUtils.damp(this.eased.around, this.orbit.around, EASE.orbit, step);
-    this.eased.above = MathUtils.damp(this.eased.above, this.orbit.above, EASE.orbit, step);
-
-    const distance = this.half / Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2));
-    const { around, above } = this.eased;
-    this.lens.position.setFromSphericalCoords(distance, Math.PI / 2 - above - 0.07, around);
-    this.lens.position.add(this.centre);
-    this.lens.lookAt(this.centre);
-    this.lens.near = distance / 20;
-    this.lens.far = distance + 10 * figure.bounds.max.y;
-    this.lens.updateProjectionMatrix();
+    const distance = (fitted * this.margin) / (numberOr(tuned.zoom, 1, 0.1) * eased.zoom * TAPER);
+    const around = framing.around + eased.around;
+    lens.position.setFromSphericalCoords(distance, Math.PI / 2 - eased.above - PITCH, around);
+    lens.position.add(centre);
+    lens.lookAt(centre);
+    lens.near = distance / 20;
+    lens.far = distance + 10 * outline.figure.bounds.max.y;
+    // The placement moves and scales the finished picture, so the perspective stays the same.
+    lens.zoom = placement.zoom;
+    const { aspect } = lens;
+    lens.setViewOffset(aspect, 1, -placement.x * aspect, placement.y, aspect, 1);
   }
 
-  /** Sets `goal` to the middle of the shot, and returns half of its height and width. */
-  private compose({ bounds, tpose, skeleton }: Figure, step: number): [number, number] {
-    const height = bounds.max.y;
-    const neck = tpose.position("head").y;
-    const skull = Math.max(height - neck, 0.1 * height);
-    skeleton.locate("head", goal);
+  private frame(outline: Outline): Framing {
+    const { framing: old, shot } = this;
+    const { aspect } = this.lens;
+    // The camera goes the other way round than the figure seems to turn.
+    const around = -MathUtils.degToRad(this.placement.angle);
+    if (
+      old?.outline === outline &&
+      old.shot === shot &&
+      old.aspect === aspect &&
+      old.around === around
+    ) {
+      return old;
+    }
+    this.reaches = new WeakMap();
+    this.framing = new Framing(outline, shot, aspect, around);
+    return this.framing;
+  }
 
-    if (this.shot === "face") {
-      goal.y += 0.4 * skull;
-      return [0.85 * skull, 0.8 * skull];
-    }
-    if (this.shot === "bust") {
-      const torso = 0.8 * (neck - tpose.position("hips").y);
-      goal.y += (1.15 * skull - torso) / 2;
-      return [(1.2 * skull + torso) / 2, Math.max(0.75 * skull, 0.55 * torso)];
-    }
+  /** The room that the recent plays need, each eased in over those before it. */
+  private reachAt(framing: Framing, timeline: Timeline, now: number): Reach {
+    const { plays } = this;
+    const { showing } = timeline;
+    if (showing && showing.since !== plays[plays.length - 1]?.since) plays.push(showing);
+    else if (showing) plays[plays.length - 1] = showing;
+    const settled = (play?: Showing) => play && Math.abs(now - play.since) >= EASE_S.narrow;
+    while (plays.length > MOST_PLAYS || settled(plays[1])) plays.shift();
 
-    const wanted = { top: height, bottom: 0, side: 0.3 * height };
-    const distance = (0.56 * height) / Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2));
-    const include = (bone: Bone, above: number, around: number, below: number) => {
-      skeleton.locate(bone, point);
-      // What leans towards the camera looks larger.
-      const scale = distance / Math.max(distance - Math.max(0, point.z), distance / 2);
-      const y = height / 2 + (point.y - height / 2) * scale;
-      wanted.top = Math.max(wanted.top, y + above);
-      wanted.bottom = Math.max(wanted.bottom, below - y);
-      wanted.side = Math.max(wanted.side, Math.abs(point.x) * scale + around);
-    };
-    const hand = 0.13 * height;
-    include("head", 0.9 * skull, 0.8 * skull, 0.5 * skull);
-    for (const side of SIDES) {
-      include(`${side}Hand`, hand, hand, hand);
-      include(`${side}Foot`, hand, hand, 0);
-    }
-    for (const edge of ["top", "bottom", "side"] as const) {
-      const [from, to] = [this.reach[edge], wanted[edge]];
-      this.reach[edge] = MathUtils.damp(from, to, to > from ? EASE.widen : EASE.narrow, step);
-    }
-    const { top, bottom, side } = this.reach;
-    goal.set(0, (top - bottom) / 2, 0);
-    return [0.56 * (top + bottom), 1.1 * side];
+    const reach = { ...framing.atRest };
+    plays.forEach((play, i) => {
+      const wanted = this.reachOf(play, framing, timeline);
+      for (const edge of EDGES) {
+        const seconds = wanted[edge] > reach[edge] ? EASE_S.widen : EASE_S.narrow;
+        const weight = i === 0 ? 1 : MathUtils.smoothstep(now - play.since, 0, seconds);
+        reach[edge] = MathUtils.lerp(reach[edge], wanted[edge], weight);
+      }
+    });
+    return reach;
+  }
+
+  /** The room that a clip needs from its first frame to its last. */
+  private reachOf({ motion, play }: Showing, framing: Framing, timeline: Timeline): Reach {
+    if (!motion) return framing.atRest;
+    const reach =
+      this.reaches.get(motion) ??
+      framing.measureAll(() => timeline.preview(motion, play.descriptor));
+    this.reaches.set(motion, reach);
+    return reach;
   }
 }

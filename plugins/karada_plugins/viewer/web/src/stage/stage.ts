@@ -3,9 +3,12 @@
 import { Raycaster, Scene, Vector2, WebGLRenderer } from "three";
 import type { Figure } from "../figure/figure";
 import { uptime } from "../link/clock";
+import type { Timeline } from "../playback/timeline";
 import type { Bone } from "../rig/bones";
+import type { Pose } from "../rig/pose";
 import { Camera } from "./camera";
 import { light } from "./lights";
+import { Outline } from "./outline";
 
 /** Sharper than this costs a phone its battery and shows nothing more. */
 const MOST_PIXEL_RATIO = 2;
@@ -14,6 +17,7 @@ export class Stage {
   readonly scene = new Scene();
   readonly camera = new Camera();
   figure: Figure | undefined;
+  private outline: Outline | undefined;
   private readonly renderer: WebGLRenderer;
   private readonly size = { width: 0, height: 0, ratio: 0 };
   private readonly box = { width: 0, height: 0 };
@@ -35,12 +39,12 @@ export class Stage {
   }
 
   /** Swaps the figure, and frees the one before. */
-  present(figure: Figure): void {
+  present(figure: Figure): Outline {
     this.figure?.dispose();
     this.figure = figure;
     this.scene.add(figure.root);
-    // Until it is posed and drawn, the camera reads its bones from here.
-    figure.root.updateMatrixWorld(true);
+    this.outline = new Outline(figure);
+    return this.outline;
   }
 
   /** Calls `frame` for each frame, at most `fps` times a second, with the seconds since the last. */
@@ -61,9 +65,9 @@ export class Stage {
     requestAnimationFrame(tick);
   }
 
-  draw(elapsed: number): void {
+  draw(timeline: Timeline, pose: Pose, now: number, elapsed: number): void {
     const { width, height } = this.box;
-    if (!this.figure || width === 0 || height === 0) return;
+    if (!this.outline || width === 0 || height === 0) return;
     // Read each frame, since a window may be dragged to another screen.
     const ratio = Math.min(window.devicePixelRatio, MOST_PIXEL_RATIO);
     if (width !== this.size.width || height !== this.size.height || ratio !== this.size.ratio) {
@@ -71,7 +75,7 @@ export class Stage {
       this.renderer.setDrawingBufferSize(width, height, ratio);
       this.camera.lens.aspect = width / height;
     }
-    this.camera.update(this.figure, elapsed);
+    this.camera.update(this.outline, timeline, pose, now, elapsed);
     this.renderer.render(this.scene, this.camera.lens);
   }
 

@@ -1,0 +1,163 @@
+/** What each shot must show of a figure, whatever its build and the picture's shape. */
+
+import { Euler, MathUtils, Quaternion, Vector3 } from "three";
+import { fitArms } from "../rig/arms";
+import { Pose, standAtEase } from "../rig/pose";
+import type { Outline } from "./outline";
+
+export const SHOTS = ["full", "bust", "face"] as const;
+export type Shot = (typeof SHOTS)[number];
+
+export function asShot(name: unknown): Shot | undefined {
+  return SHOTS.find((shot) => shot === String(name).trim().toLowerCase());
+}
+
+export const FIELD_OF_VIEW = 24;
+/** How much less of the picture there is for each metre nearer to the camera. */
+export const TAPER = Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2));
+/** Radians by which the camera looks down. */
+export const PITCH = 0.07;
+
+/** Room for hair and gills, which swing, and for a line of air around the figure. */
+const AIR = 1.07;
+/** What is this steeply below the picture's edge begins to count, so that nothing enters at once. */
+const APPROACH = 4;
+/** Room at rest for what talking and shifting weight need, so that the camera need not move. */
+const ROOM = {
+  full: { side: 1.12, top: 1.03 },
+  bust: { side: 1.16, top: 1.04 },
+  face: { side: 1.1, top: 1.05 },
+};
+/** A close shot is cut lower for as long as that makes the head no more than this much smaller. */
+const LOOSER = { wide: 1.13, upright: 1.3 };
+const CUTS_TRIED = 12;
+/** The part of a head's sideways movement that each shot follows. */
+const FOLLOW = { full: 0, bust: 0.3, face: 0.8 };
+
+/** How far the picture must extend from its anchor, in metres. */
+export interface Reach {
+  side: number;
+  top: number;
+  bottom: number;
+}
+
+export const EDGES = ["side", "top", "bottom"] as const;
+
+/** One shot of one figure. Its points are in the camera's axes, with the origin on the floor. */
+export class Framing {
+  /** From the world's axes to the camera's. */
+  readonly view = new Quaternion();
+  /** The middle of the picture's lower edge, for the pose last measured. */
+  readonly anchor = new Vector3();
+  /** The least that the shot shows. */
+  readonly atRest: Reach;
+  private readonly restingHead = new Vector3();
+  private readonly slack: number;
+  /** The height of the lower edge while the figure stands. */
+  private cut = 0;
+
+  constructor(
+    readonly outline: Outline,
+    readonly shot: Shot,
+    readonly aspect: number,
+    readonly around: number,
+  ) {
+    this.view.setFromEuler(new Euler(PITCH, -around, 0));
+    const { tpose, bounds } = outline.figure;
+    const rest = standAtEase(new Pose(), 0);
+    fitArms(rest, { ...outline.arms, out: 19 }, outline.arms);
+    outline.place(rest, this.view);
+    this.restingHead.copy(outline.head);
+
+    const head = outline.head.y;
+    const skull = Math.max(bounds.max.y - tpose.position("head").y, 0.1 * bounds.max.y);
+    const shoulders = head - tpose.span("leftUpperArm", "head").y;
+    const torso = tpose.span("leftUpperLeg", "leftUpperArm").y;
+    const chin = Math.max(head - 0.52 * skull, shoulders - 0.1 * torso);
+    const [highest, lowest] = {
+      full: [-0.05 * bounds.max.y, -0.05 * bounds.max.y] as const,
+      bust: [shoulders - 0.65 * torso, shoulders - 1.25 * torso] as const,
+      face: [chin, chin - 0.4 * torso] as const,
+    }[shot];
+    this.slack = { full: Number.POSITIVE_INFINITY, bust: 0.3 * torso, face: 0.2 * torso }[shot];
+
+    const halfAt = (step: number) => {
+      this.cut = MathUtils.lerp(highest, lowest, step / CUTS_TRIED);
+      return this.half(this.measure(rest));
+    };
+    const loosest = halfAt(0) * (aspect < 1 ? LOOSER.upright : LOOSER.wide);
+    for (let step = CUTS_TRIED; halfAt(step) > loosest && step > 0; ) step--;
+    const { side, top, bottom } = this.measure(rest);
+    this.atRest = { side: side * ROOM[shot].side, top: top * ROOM[shot].top, bottom };
+  }
+
+  /** Half of the height of the smallest picture that holds a reach. */
+  half({ side, top, bottom }: Reach): number {
+    return Math.max(side, (top + bottom) / 2);
+  }
+
+  /** What all of a clip's poses need. */
+  measureAll(poses: () => Iterable<Pose>): Reach {
+    const reach = { ...this.atRest };
+    const include = (lowered: number) => {
+      for (const pose of poses()) {
+        const needed = this.measure(pose, lowered);
+        for (const edge of EDGES) reach[edge] = Math.max(reach[edge], needed[edge]);
+      }
+    };
+    include(0);
+    if (this.shot === "full") return reach;
+    // A close shot that backs off far shows more of the body, and not more empty space above it.
+    const growth = this.half(reach) / this.half(this.atRest);
+    const spare = 2 * this.half(reach) - reach.top;
+    reach.bottom = Math.min(0.65 * spare, this.cut) * MathUtils.smoothstep(growth, 1.15, 1.5);
+    if (reach.bottom > 0) include(reach.bottom);
+    return reach;
+  }
+
+  /**
+   * What a pose needs, with a close shot's edge `lowered` below the anchor.
+   * `side` is the half height at which the picture is just wide enough.
+   * It also moves `anchor`: a close shot follows a head that goes far, as in a crouch.
+   */
+  measure(pose: Pose, lowered = 0): Reach {
+    const { outline, anchor, aspect, shot } = this;
+    outline.place(pose, this.view);
+    anchor.subVectors(outline.head, this.restingHead);
+    const [strayed, sideways] = [anchor.length(), anchor.x];
+    anchor.multiplyScalar(strayed > this.slack ? (1 - this.slack / strayed) ** 2 : 0);
+    anchor.x = MathUtils.lerp(anchor.x, sideways, FOLLOW[shot]);
+    anchor.y += this.cut;
+
+    const reach = { side: 0, top: 0, bottom: 0 };
+    const margin = (point: Vector3) => (point.z - anchor.z) * TAPER;
+    const above = (point: Vector3) => point.y - anchor.y - margin(point);
+    const side = (point: Vector3) => (AIR * Math.abs(point.x - anchor.x)) / aspect + margin(point);
+    for (const { isArm, points } of outline.parts) {
+      for (const point of points) {
+        const height = above(point);
+        // A close-up does not back off for a hand above the head.
+        if (!(isArm && shot === "face")) {
+          reach.top = Math.max(reach.top, 1.03 * (height + 2 * margin(point)));
+        }
+        if (shot === "full") reach.bottom = Math.max(reach.bottom, -0.4 * this.cut - height);
+        const wide = side(point);
+        if (wide <= reach.side) continue;
+        const depth = -height - lowered;
+        if (shot === "full" || depth <= 0) {
+          reach.side = wide;
+          continue;
+        }
+        reach.side = Math.max(reach.side, wide - (APPROACH * depth) / aspect);
+        // The part may still cross the lower edge, on its way to this point.
+        for (const other of points) {
+          const inside = above(other) + lowered;
+          if (inside <= 0) continue;
+          const crossing = MathUtils.lerp(side(other), wide, inside / (inside + depth));
+          reach.side = Math.max(reach.side, crossing);
+        }
+      }
+    }
+    return reach;
+  }
+}
