@@ -82,7 +82,10 @@ class Runner:
         """All that a viewer needs to catch up."""
         now = self.payloads()
         preloads = self.broadcaster.preloads(now)
-        return [*now.restoration(), *preloads, now.summary(), now.state_full(session_id, accepts)]
+        full = now.state_full(session_id, accepts)
+        if full["audio"]:  # the `tts-play` before it has the timeline, which may be large
+            full["audio"]["lipsync_data"] = None
+        return [*now.restoration(), *preloads, now.summary(), full]
 
     def _payloads_of(self, scene: Scene, seq: int) -> Payloads:
         return Payloads(self.name, scene, seq, self.now(), self._urls)

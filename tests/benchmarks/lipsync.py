@@ -17,9 +17,11 @@ from karada_plugins.speech.lipsync.loudness import STEP_S, levels
 from karada_plugins.speech.lipsync.phonemes import from_phonemes
 from karada_plugins.speech.lipsync.steps import CONSONANT, CONSONANT_OPENS
 from karada_plugins.speech.lipsync.timeline import VISEMES
+from karada_plugins.speech.live_mouth import LiveMouth
+from karada_plugins.speech.live_sound import LOOKAHEAD_S
 from karada_plugins.speech.sentences import Sentence
 from karada_plugins.voices.piper.alignment import Aligner, reported
-from tests.support.voices import SUGGESTED, piper_model
+from tests.support.voices import SUGGESTED, pcm_of, piper_model
 
 SENTENCES = """\
 Welcome back, everyone, and thanks for dropping by tonight.
@@ -62,6 +64,16 @@ def shown(lipsync, steps):
     return np.array(vowels)[held]
 
 
+def streamed(samples, rate, steps, piece_s):
+    """What the timelines of a stream's pieces show, if they are cut as short as this."""
+    pcm, mouth, keys = pcm_of(samples), LiveMouth(rate), []
+    size, ahead = (2 * round(seconds * rate) for seconds in (piece_s, LOOKAHEAD_S))
+    for at in range(0, len(pcm), size):
+        lipsync = mouth.follow(pcm[at : at + size], pcm[at + size : at + size + ahead])
+        keys += [(at / 2 / rate + seconds, *rest) for seconds, *rest in lipsync["visemes"]]
+    return shown({"visemes": sorted(keys, key=lambda key: round(key[0], 2))}, steps)
+
+
 def scores(guess, truth):
     vowel = truth != NO_VOWEL
     return (
@@ -90,8 +102,9 @@ def main():
         level = levels(samples, rate)
         timings = aligner.align(text, chunks)[0], reported(chunks)
         truths = [labelled(phonemes, len(level)) for phonemes in timings]
-        rows.append((shown(line.lipsync, len(level)), level, *truths))
-    heard, level, moved, raw = map(np.concatenate, zip(*rows, strict=True))
+        streams = [streamed(samples, rate, len(level), seconds) for seconds in (0.07, 1)]
+        rows.append((shown(line.lipsync, len(level)), *streams, level, *truths))
+    heard, short, long, level, moved, raw = map(np.concatenate, zip(*rows, strict=True))
 
     print(f"{len(SENTENCES)} sentences, {len(level) * STEP_S:.0f} s")
     columns = ("all steps", "mean of shapes", "vowel steps", "open or shut")
@@ -99,6 +112,8 @@ def main():
         print(f"\n{title:<30}", *(f"{column:>15}" for column in columns))
         table = {
             "Karada, from audio": scores(heard, truth),
+            "streamed, in 70 ms pieces": scores(short, truth),
+            "streamed, in 1 s pieces": scores(long, truth),
             "loudness only": [by_loudness(level, truth, score) for score in range(len(columns))],
             "always aa": scores(np.full_like(truth, AA), truth),
         }

@@ -30,8 +30,8 @@ def take(browser, served, late):
             pages.wait_until(page, lambda frame: frame["ready"])
         served.http.delete("/api/karada/audio")
         with watching(served.ws_url) as watcher:
-            served.http.post("/api/karada/say", json={"text": TEXT})
-            play = watcher.sees("tts-play")
+            served.http.post("/api/karada/say", json={"text": f"Now. {TEXT}"})
+            play = watcher.sees("tts-play", text=TEXT)
         audio = served.http.get(play["url"]).content
         if late:
             page.wait_for_timeout(500)

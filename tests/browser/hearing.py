@@ -10,7 +10,7 @@ from tests.support.voices import samples_of
 
 AUTOPLAY = "--autoplay-policy=no-user-gesture-required"
 SCRIPT = """
-window.heard = []; window.seen = []; window.ended = 0;
+window.heard = []; window.clicks = []; window.seen = []; window.ended = 0;
 addEventListener("karada:audioEnded", () => window.ended++);
 // Drawing in software would leave a few frames a second, too few to time a mouth by.
 WebGL2RenderingContext.prototype.drawElements = () => {};
@@ -18,7 +18,12 @@ const unix = (ms) => (ms + Date.now() - performance.now()) / 1000;
 const ear = `registerProcessor("ear", class extends AudioWorkletProcessor {
   process([[samples = [0]]]) {
     const power = samples.reduce((sum, sample) => sum + sample * sample, 0) / 128;
-    this.port.postMessage([currentTime + 64 / sampleRate, Math.sqrt(power)]);
+    // Each sample of a pure tone follows from the last two, so what is left over is a click.
+    const all = [...(this.last ?? [0, 0]), ...samples];
+    const turn = 2 * Math.cos((2 * Math.PI * 440) / sampleRate);
+    const left = all.slice(2).map((sample, at) => Math.abs(sample - turn * all[at + 1] + all[at]));
+    this.last = all.slice(-2);
+    this.port.postMessage([currentTime + 64 / sampleRate, Math.sqrt(power), Math.max(...left)]);
     return true;
   }
 })`;
@@ -29,9 +34,11 @@ AudioNode.prototype.connect = function (to) {
     const url = URL.createObjectURL(new Blob([ear], { type: "text/javascript" }));
     context.audioWorklet.addModule(url).then(() => {
       const node = new AudioWorkletNode(context, "ear", { numberOfOutputs: 0 });
-      node.port.onmessage = ({ data: [at, level] }) => {
+      node.port.onmessage = ({ data: [at, level, click] }) => {
         const { contextTime, performanceTime } = context.getOutputTimestamp();
-        if (contextTime) heard.push([unix(performanceTime) + at - contextTime, level]);
+        if (!contextTime) return;
+        heard.push([unix(performanceTime) + at - contextTime, level]);
+        if (click > 0.002) clicks.push([heard.at(-1)[0], click]);
       };
       connect.call(this, node);
     });
@@ -54,8 +61,12 @@ PAUSE, VOWEL = 0.02, 0.5
 """Of the loud parts' level."""
 
 
+def tone(seconds, rate):
+    return 0.5 * np.sin(2 * np.pi * 440 * np.arange(round(seconds * rate)) / rate)
+
+
 def record(page, name, start=0, end=np.inf):
-    """The times and values of `heard` or `seen`."""
+    """The times and values of `heard`, `seen`, or the `clicks` in a `tone`."""
     rows = np.array(json.loads(page.evaluate(f"JSON.stringify({name})"))).reshape(-1, 2)
     return rows[(start <= rows[:, 0]) & (rows[:, 0] <= end)].T
 

@@ -36,9 +36,9 @@ from karada_plugins.contracts.live import (
 )
 from karada_plugins.contracts.panel import Panel
 from karada_plugins.contracts.speech import (
+    LocalVoice,
     Phoneme,
     Recording,
-    SingleLanguageVoice,
     Speech,
     SpeechControl,
     StreamingVoice,
@@ -67,6 +67,7 @@ __all__ = [
     "LiveMessage",
     "LiveSource",
     "LiveViewer",
+    "LocalVoice",
     "Panel",
     "Performance",
     "Phoneme",
@@ -75,7 +76,6 @@ __all__ = [
     "Recogniser",
     "Recording",
     "Responder",
-    "SingleLanguageVoice",
     "Speech",
     "SpeechControl",
     "SpeechFiles",

@@ -124,8 +124,12 @@ class StreamingVoice(Voice, Protocol):
 
 
 @runtime_checkable
-class SingleLanguageVoice(Voice, Protocol):
-    """A voice that reads one language. Text in another script is not given to it."""
+class LocalVoice(Voice, Protocol):
+    """A voice that runs on this machine, with a model for each language. Offer it as a `Voice`.
+
+    It is given a word to say at start-up, so that it has loaded. Text in a script that its language
+    does not use is not given to it.
+    """
 
     def language(self, variant: str | None) -> str | None:
         """Its language's code, such as `en` or `pt_BR`, or `None` if that is not known."""

@@ -20,6 +20,8 @@ BUFFER_S, LONGEST_BUFFER_S, MUTED_BUFFER_S = 0.12, 1.0, 0.08
 LOOKAHEAD_S = 0.05
 """Held back if possible, since a mouth's shape depends on the sound that follows."""
 SHORTEST_S, FIRST_S, LONGEST_S = 0.04, 0.5, 1.0
+EARLY_S = 0.25
+"""With sound to spare, a piece is announced up to this much sooner, for viewers that are busy."""
 CHARS_PER_S = 15.0
 """The pace at which a sentence is taken to be said, until its length is known."""
 
@@ -97,10 +99,8 @@ class LiveSound:
 
     def follows_at(self, ends_at: float, lead_s: float) -> float:
         """When to cut the piece that follows one which `ends_at`. More may come until then."""
-        if self.buffered_s >= LONGEST_S + LOOKAHEAD_S:
-            return ends_at - lead_s - (0 if self.muted else LONGEST_S / 4)
         if self.ended.is_set() or self.buffered_s >= SHORTEST_S + LOOKAHEAD_S:
-            return ends_at - lead_s
+            return ends_at - lead_s - min(EARLY_S, max(0, self.buffered_s - BUFFER_S))
         return ends_at - 0.8 * lead_s if self._samples else math.inf
 
     def cut(self, from_silence: bool) -> Piece:

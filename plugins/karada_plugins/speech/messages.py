@@ -8,11 +8,12 @@ from pydantic import BaseModel
 class TtsPreload(BaseModel):
     """This audio is about to be played: fetch it now.
 
-    For a short piece of a stream, `audio` is the file itself, in base64.
+    `stream` marks a piece of a stream. For a short one, `audio` is the file itself, in base64.
     """
 
     type: Literal["tts-preload"] = "tts-preload"
     url: str
+    stream: bool | None = None
     audio: str | None = None
 
 

@@ -185,7 +185,7 @@ class Playback:
     def _lead_s(self, line: SpokenSentence) -> float:
         if line.file:
             return self._ctx.settings.lead_s
-        return MUTED_LEAD_S if line.lipsync and "stream" in line.lipsync else 0
+        return MUTED_LEAD_S if line.streamed else 0
 
     def _on_time(self, now: float, lead_s: float) -> bool:
         """Whether a line that is announced now can still be joined to the last."""
@@ -207,8 +207,11 @@ class Playback:
         line = self._ready[0] if self._ready else None
         if isinstance(line, SpokenSentence) and line.file and line is not self._preloaded:
             self._preloaded = line
-            audio = line.inline and base64.b64encode(line.inline).decode()
-            preload = TtsPreload(url=self._audio_store.url(line.file), audio=audio or None)
+            preload = TtsPreload(
+                url=self._audio_store.url(line.file),
+                stream=line.streamed or None,
+                audio=base64.b64encode(line.inline).decode() if line.inline else None,
+            )
             await self._server.publish(preload.model_dump(exclude_none=True))
 
 

@@ -35,6 +35,7 @@ class AudioQueued(BaseModel):
 
 def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
     routes = Blueprint("speech", __name__)
+    decoding = asyncio.Lock()  # uploads wait on the disk, and only one at a time is in memory
 
     @routes.post("/api/karada/say")
     @endpoint()
@@ -60,7 +61,10 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
         utterance = speech.begin(server)
         try:
             sentence = Sentence(await speech.caption(caption))
-            line = await speech.synthesizer.line_of(lambda: Recording(file.stream.read()), sentence)
+            async with decoding:
+                line = await speech.synthesizer.line_of(
+                    lambda: Recording(file.stream.read()), sentence
+                )
         except BaseException as error:
             utterance.cancel()
             if isinstance(error, KaradaError):

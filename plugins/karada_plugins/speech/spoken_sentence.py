@@ -34,6 +34,10 @@ class SpokenSentence:
     inline: bytes | None = None
     """The file itself, if it is to be sent to viewers and not fetched by them."""
 
+    @property
+    def streamed(self) -> bool:
+        return self.lipsync is not None and "stream" in self.lipsync
+
     def heard(self, seconds: float) -> str:
         """The sentence's source, as far as it has been said after so many seconds."""
         return self.sentence.source_up_to(bisect_right(self.times, seconds) - 1)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from karada_host import Context, KaradaError, KaradaStateServer
-from karada_plugins.contracts import Recording, SingleLanguageVoice, StreamingVoice, Voice
+from karada_plugins.contracts import LocalVoice, Recording, StreamingVoice, Voice
 from karada_plugins.kit.tags import reading_speed
 from karada_plugins.speech.audio_store import AudioStore
 from karada_plugins.speech.live_sound import RATES, LiveSound
@@ -31,7 +31,6 @@ class Synthesizer:
         self._ctx, self._audio_store = ctx, audio_store
         self._told: dict[str, set[str]] = {}
         self._rests_until: dict[str, float] = {}
-        self._analysing = asyncio.Semaphore(2)
 
     @cached_property
     def _voices(self) -> dict[str, Voice]:
@@ -48,7 +47,7 @@ class Synthesizer:
         return _parts(self._choice(server)[0])[0] in self._voices
 
     async def warm_up(self) -> None:
-        """Analyse a sound, so that the first real one waits for no import and no weights."""
+        """Make and analyse a sound, so that the first real one waits for no import and no model."""
 
         def work() -> None:
             from karada_plugins.speech.analysis import analyse
@@ -56,6 +55,10 @@ class Synthesizer:
             analyse(Recording(wav_file(bytes(3200), 16_000)), Sentence("a"), 1)
 
         await asyncio.to_thread(work)
+        for name, variant in {_parts(self._choice(each)[0]) for each in self._ctx.avatars.values()}:
+            if isinstance(voice := self._voices.get(name), LocalVoice):
+                with suppress(Exception):  # the first sentence will say what is wrong
+                    await voice.speak("a", variant)
 
     async def record(self, sentence: Sentence, server: KaradaStateServer, put: Put) -> None:
         """Give `put` the sentence's line, or its live sound as soon as that has begun."""
@@ -100,7 +103,7 @@ class Synthesizer:
             put(mouthed(sentence, reading_speed(server)))
 
     async def line_of(self, read: Callable[[], Recording], sentence: Sentence) -> SpokenSentence:
-        """`read` is called in a thread when its turn comes, so a queue holds no audio in memory."""
+        """`read` is called in a thread."""
 
         def work() -> SpokenSentence:
             from karada_plugins.speech.analysis import analyse  # NumPy is slow to import
@@ -108,8 +111,7 @@ class Synthesizer:
             line, sound = analyse(read(), sentence, self._ctx.settings.max_audio_s)
             return replace(line, file=self._audio_store.keep(sound.file, sound.suffix))
 
-        async with self._analysing:
-            return await self._audio_store.keep_in_thread(work)
+        return await self._audio_store.keep_in_thread(work)
 
     async def _receive(
         self, chunks: AsyncGenerator[bytes, None], begin: Callable[[int], LiveSound]
@@ -127,6 +129,8 @@ class Synthesizer:
                     continue
                 sound.write(bytes(pcm))
                 pcm.clear()
+                if reader.unreadable:
+                    raise KaradaError("the audio changed its format")
                 if sound.samples_cut / sound.rate + sound.buffered_s > limit_s:
                     cause = f"the audio is longer than {limit_s:g} s (plugins.speech.max_audio_s)"
                     raise KaradaError(cause)
@@ -151,7 +155,7 @@ class Synthesizer:
                 notice = f"the voice in {skin.name}'s persona.json: {cause}"
         name, variant = _parts(choice)
         voice = self._voices.get(name)
-        if script and isinstance(voice, SingleLanguageVoice):
+        if script and isinstance(voice, LocalVoice):
             language = voice.language(variant)
             if language and not can_read(language, script):
                 return NO_VOICE, (

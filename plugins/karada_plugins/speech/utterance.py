@@ -145,8 +145,8 @@ class QueuedUtterance:
         while self._unread:
             part = self._unread.popleft()
             if isinstance(part, _Mark):
-                await self._split(await self._filter.finish())
                 ending = part is _Mark.END
+                await self._split(await (self._filter.finish() if ending else self._filter.pause()))
                 self._offer(self._splitter.finish() if ending else self._splitter.flush_if_whole())
             else:
                 for each in _slices(part):

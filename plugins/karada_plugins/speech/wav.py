@@ -20,7 +20,7 @@ class WavReader:
         self.rate = 0
         self._held = b""
         self._left: float = 0
-        self._unreadable = False
+        self.unreadable = False
 
     @property
     def expects_more(self) -> bool:
@@ -29,7 +29,7 @@ class WavReader:
 
     def feed(self, data: bytes) -> bytes:
         pcm = []
-        self._held += b"" if self._unreadable else data
+        self._held += b"" if self.unreadable else data
         while self._held and (self._left or self._read_header()):
             count = int(min(self._left, len(self._held)))
             pcm.append(self._held[:count])
@@ -55,5 +55,5 @@ class WavReader:
         return len(held) > LONGEST_HEADER and self._give_up()
 
     def _give_up(self) -> bool:
-        self._unreadable, self._held = True, b""
+        self.unreadable, self._held = True, b""
         return False

@@ -50,3 +50,9 @@ async def test_without_the_program_it_says_what_to_install(espeak, monkeypatch):
     monkeypatch.setattr(plugin, "find_library", lambda name: None)
     with pytest.raises(KaradaError, match="install your system's package espeak-ng"):
         await (await espeak()).speak("Hi", None)
+
+
+async def test_it_knows_its_language_where_the_name_tells(espeak):
+    voice = await espeak()
+    languages = [voice.language(each) for each in (None, "ja", "cmn+f3", "Japanese")]
+    assert languages == ["en", "ja", "cmn", None]

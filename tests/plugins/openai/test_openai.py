@@ -7,7 +7,7 @@ from karada_host import KaradaError
 from karada_host.testing import until
 from tests.support import upstream
 from tests.support.upstream import BREAK, Answer, Stream
-from tests.support.voices import Probe, audio_file, mouth_at, silence, vowel
+from tests.support.voices import Probe, audio_file, mouth_at, pcm_of, silence, vowel
 
 KEY = "sk-only-a-test"
 AUDIO = audio_file(silence(0.5), vowel("i", 0.5), subtype="FLOAT")
@@ -48,6 +48,48 @@ async def test_a_sentence_goes_out_as_plain_text_and_comes_back_with_a_mouth(sta
         "response_format": "wav",
     }
     assert [mouth_at(play["lipsync"], at)[0] for at in (0.25, 0.75)] == ["sil", "ih"]
+
+
+def streamed_wav(samples):
+    wav = audio_file(samples)
+    return wav[:4] + b"\xff" * 4 + wav[8:40] + b"\xff" * 4 + pcm_of(samples)
+
+
+async def play_on(host, until_true):
+    """Threads and sockets take real time, so the clock is moved a little at a time."""
+    while not until_true():
+        await host.clock.advance(0.05)
+        await asyncio.sleep(0.002)
+
+
+@pytest.mark.parametrize("ending", [None, BREAK], ids=["whole", "broken off"])
+async def test_a_streamed_sentence_is_heard_before_its_end_is_made(start, endpoint, ending, caplog):
+    wav, rest = streamed_wav(vowel("a", 2)), threading.Event()
+    endpoint.answer = Stream(wav[:30], wav[30:20_001], rest, wav[20_001:], ending)
+    host, _ = await start()
+    viewer = host.viewer()
+    body = {"text": "Hello there, dear [em_happy] you.", "wait": True}
+    said = asyncio.create_task(host.http.post("/api/karada/say", json=body))
+    [first] = await until(lambda: viewer.of("tts-play"))
+    assert (first["text"], mouth_at(first["lipsync"], 0.2)[0]) == ("Hello there, dear you.", "aa")
+    assert not viewer.of("vrm_expression_set")
+    rest.set()
+    await play_on(host, said.done)
+    files = [(await host.http.get(play["url"])).content for play in viewer.of("tts-play")]
+    assert b"".join(file[44:] for file in files) == wav[44:]
+    assert len(viewer.of("vrm_expression_set")) == 1
+    assert ("broke off in mid-sentence" in caplog.text) == (ending is BREAK)
+
+
+async def test_an_interruption_ends_a_streamed_request(start, endpoint):
+    endpoint.answer = Stream(streamed_wav(vowel("a", 1)), threading.Event())
+    host, _ = await start()
+    viewer = host.viewer()
+    await host.http.post("/api/karada/say", json={"text": "Hello."})
+    await until(lambda: viewer.of("tts-play"))
+    await host.http.delete("/api/karada/audio")
+    await until(endpoint.hung_up.is_set)
+    assert len(viewer.of("tts-stop")) == 1
 
 
 @pytest.mark.parametrize("ending", ["", "/v1/", "/v1/audio/speech"])

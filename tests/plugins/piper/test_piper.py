@@ -1,4 +1,7 @@
 import asyncio
+import json
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -70,6 +73,41 @@ async def test_a_broken_install_is_named(piper, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(KaradaError, match="status 1: ImportError: libonnx is missing"):
         await (await piper()).speak("Hi.", None)
+
+
+async def test_it_speaks_from_a_long_path_that_is_not_ascii(piper, tmp_path, monkeypatch):
+    folder = tmp_path / "José" / ("初音" * 30)
+    folder.mkdir(parents=True)
+    (folder / "piper").symlink_to(Path(find_spec("piper").origin).parent)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    voice = await piper()
+    assert (await voice.speak("Back.", None)).phonemes[0].symbol == "b"
+    assert (voice.language(None), voice.language("mine")) == ("en_US", None)
+
+
+async def test_the_last_words_of_a_worker_that_dies_later_are_shown(piper, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import difflib, os\n"
+        "def die(*_, **__):\n"
+        "    os.write(2, b'noise' * 99999 + '\\nJosé is gone'.encode()); os._exit(3)\n"
+        "difflib.SequenceMatcher = die\n",
+        "utf-8",
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(KaradaError, match=r"status 3: José is gone$"):
+        await (await piper()).speak("Hi.", None)
+
+
+async def test_a_language_that_needs_more_of_piper_gives_the_command(piper, tmp_path):
+    extras = {"japanese": "ja", "pinyin": "zh", "thai": "th"}
+    config = json.loads(Path(f"{piper_model()}.json").read_text("utf-8"))
+    for kind in extras:
+        (tmp_path / f"{kind}.onnx").symlink_to(piper_model())
+        (tmp_path / f"{kind}.onnx.json").write_text(json.dumps(config | {"phoneme_type": kind}))
+    voice = await piper(dir=tmp_path, voice="thai")
+    for kind, extra in extras.items():
+        with pytest.raises(KaradaError, match=rf'pip install "piper-tts\[{extra}\]"'):
+            await voice.speak("Hi.", kind)
 
 
 async def test_what_is_missing_or_broken_is_named(piper, tmp_path):

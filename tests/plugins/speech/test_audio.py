@@ -1,12 +1,16 @@
+import asyncio
 import io
+import json
 import os
 import struct
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from karada_host.testing import until
+from karada_plugins.speech import analysis
 from tests.support.voices import audio_file, mouth_at, samples_of, silence, vowel
 
 SECOND = audio_file(vowel("a", 1))
@@ -179,3 +183,75 @@ async def test_audio_plays_though_the_skins_folder_cannot_be_written(stage, tmp_
     stage = await stage(skins={"dir": tmp_path / "skins"})
     answer = await stage.http.post("/api/karada/audio", files={"file": ("a.wav", SECOND)})
     assert (await stage.http.get(answer.json()["url"])).content == SECOND
+
+
+@pytest.mark.parametrize("kind", ["WAV", "MP3", "OGG", "FLAC", "streamed WAV", "tagged MP3"])
+@pytest.mark.parametrize("last_rate", [16_000, 44_100])
+async def test_whole_files_end_to_end_are_one_sound(stage, kind, last_rate):
+    files = [
+        audio_file(vowel(name, 0.5, rate), rate=rate, kind=kind.split()[-1])
+        for name, rate in (("a", 16_000), ("u", 16_000), ("a", last_rate))
+    ]
+    if kind == "streamed WAV":
+        files = [sized(file, 0xFFFFFFFF) for file in files]
+    elif kind == "tagged MP3":
+        files = [b"ID3\4\0\0\0\0\0\x14" + bytes(20) + file + b"TAG" + bytes(125) for file in files]
+    stage = await stage()
+    answer = (await stage.upload(b"".join(files))).json()
+    assert answer["audio_duration_s"] == pytest.approx(1.5, abs=0.01)
+    samples, rate = samples_of((await stage.http.get(answer["url"])).content)
+    assert len(samples) / rate == pytest.approx(1.5, abs=0.01)
+    lipsync = (await stage.told("tts-play"))["lipsync"]
+    assert [mouth_at(lipsync, at)[0] for at in (0.25, 0.75, 1.25)] == ["aa", "ou", "aa"]
+
+
+async def test_the_last_bytes_of_a_sound_can_be_asked_for(stage):
+    stage = await stage()
+    url = (await stage.upload(SECOND)).json()["url"]
+    part = await stage.http.get(url, headers={"Range": "bytes=-8"})
+    assert (part.status_code, part.content) == (206, SECOND[-8:])
+
+
+async def test_a_joiner_gets_the_timeline_once(stage):
+    stage = await stage()
+    await stage.upload(SECOND)
+    await stage.told("tts-play")
+    assert json.dumps(stage.host.viewer("watch").messages).count('"visemes"') == 1
+    assert stage.server.get_current_audio()["lipsync_data"]["visemes"]
+
+
+async def test_memory_does_not_grow_with_the_uploads_that_wait(stage, monkeypatch):
+    held, peaks, decode = [], [], analysis.decode
+
+    def counted(data, max_s):
+        held.append(data)
+        peaks.append(len(held))
+        try:
+            return decode(data, max_s)
+        finally:
+            held.pop()
+
+    monkeypatch.setattr(analysis, "decode", counted)
+    stage = await stage()
+    await stage.run(0)
+    answers = await asyncio.gather(*(stage.upload(SECOND) for _ in range(12)))
+    assert ({answer.status_code for answer in answers}, max(peaks)) == ({200}, 1)
+
+
+async def test_a_file_that_windows_holds_open_is_removed_later(stage, monkeypatch):
+    stage = await stage()
+    refused = []
+
+    def in_use(file):
+        refused.append(error := PermissionError())
+        error.winerror = 32
+        raise error
+
+    await stage.upload(SECOND)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "unlink", in_use)
+        await stage.advance(70)
+        await until(lambda: refused)
+    await stage.upload(SECOND)
+    await stage.advance(70)
+    await until(lambda: not list(stage.host.config.skins_dir.glob(".speech/*")))

@@ -43,6 +43,16 @@ CASES = {
     "*waves. Twice* Hello *smiles* there. *sigh*": ["Hello there."],
     "I do *not* agree. That is *amazing*!": ["I do not agree.", "That is amazing!"],
     "Run `a. b` or snake_case.\n```py\nx = 1. y\n```\nDone.": ["Run a. b or snake_case.", "Done."],
+    "The answer is *Paris*, of course. A: *No*.": ["The answer is Paris, of course.", "A: No."],
+    "- *Dune* (1965)\n*Looks Like Rain*\n*cats*": ["Dune (1965)", "Looks Like Rain", "cats"],
+    "这件事*非常*重要。*挥手* 你好。": ["这件事非常重要。", "你好。"],
+    "I love *waves*. *Waves* are fun. She *smiles* a lot.": [
+        "I love waves.",
+        "Waves are fun.",
+        "She smiles a lot.",
+    ],
+    "*Waves* Hello! *softly sighs* Fine. Done *nods at Bob*": ["Hello!", "Fine.", "Done"],
+    f"Big &#{'9' * 99}; one!!!!!! Two": [f"Big &#{'9' * 99}; one!!!!!!", "Two"],
     "2 * 3 is 6, and 4*5 is 20.": ["2 * 3 is 6, and 4*5 is 20."],
     "Unbalanced **a_b and [x. End": ["Unbalanced a_b and [x.", "End"],
     "| a | b |\n|---|---|\n| 1 | 2 |": ["a, b", "1, 2"],
@@ -52,8 +62,8 @@ CASES = {
 }
 
 
-def split(*parts):
-    splitter = Splitter()
+def split(*parts, **options):
+    splitter = Splitter(**options)
     return [each for part in parts for each in splitter.feed(part)] + splitter.finish()
 
 
@@ -87,15 +97,37 @@ def test_an_endless_sentence_is_cut_between_words_or_letters_and_nothing_is_lost
         assert "".join(pieces).replace(" ", "") == text.replace(" ", "")
 
 
+def test_a_setting_speaks_stage_directions_too():
+    assert split("*waves* Hello!", speak_actions=True)[0].text == "waves Hello!"
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ["Hello there, my friend."],
+        ["Yes, it costs 1,000 dollars and more.", "Then again, " + "on and " * 9 + "on."],
+        ["To be honest,", "nobody has the least idea what became of it or of its owner."],
+        ["Now that you mention it to me again;", "no."],
+        ["虽然今天的天气非常不好，", "但是" * 40 + "。"],
+    ],
+)
+def test_only_a_long_first_sentence_is_cut_at_its_first_clause(pieces):
+    text = " ".join(pieces).replace("， ", "，")
+    for parts in ([text], text):
+        assert [each.text for each in split(*parts, first_clause=True)] == pieces
+
+
 PIECES = [*"*_`[]().!\n。」#|", " ", " ", "Dr", "word", "3", "```", "https://a.b", "&#xFDD0;", CUE]
+PIECES += [", ", "some longer words "]
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=40))
-def test_every_cue_comes_out_once_however_the_stream_is_cut(parts):
+@given(st.lists(st.sampled_from(PIECES), max_size=40), st.booleans())
+def test_every_cue_comes_out_once_however_the_stream_is_cut(parts, first_clause):
     whole = [""]
     for part in parts:
         whole += [part, ""] if part is CUE else [whole.pop() + part]
-    sentences = split(*whole)
-    assert sentences == split(*(each for p in parts for each in ([p] if p is CUE else p)))
+    sentences = split(*whole, first_clause=first_clause)
+    letters = (each for p in parts for each in ([p] if p is CUE else p))
+    assert sentences == split(*letters, first_clause=first_clause)
     assert sum(len(each.cues) for each in sentences) == parts.count(CUE)
     assert all(0 <= at <= len(each.text) for each in sentences for at, _ in each.cues)

@@ -8,7 +8,7 @@ import pytest
 from karada_host import KaradaError
 from karada_host.testing import until
 from karada_plugins.contracts import Recording
-from tests.plugins.speech.stage import OtherVoice
+from tests.plugins.speech.stage import FakeVoice, OtherVoice
 from tests.support.voices import audio_file, silence
 
 
@@ -93,3 +93,34 @@ async def test_a_voice_that_hangs_is_waited_for_once_and_tried_again_later(stage
     assert "plugins.speech.timeout_s" in caplog.text
     await stage.say("Three.")
     assert (await stage.told("tts-play", 3))["url"]
+
+
+class English(FakeVoice):
+    def language(self, variant):
+        return variant or "en-US"
+
+
+async def test_a_local_voice_is_warmed_as_it_will_be_used(stage):
+    await stage(english := English(), speech={"voice": "fake:de"})
+    await until(lambda: english.asked)
+    assert english.variants == ["de"]
+
+
+async def test_a_script_that_the_voice_cannot_read_gets_its_own_voice_or_is_mouthed(stage):
+    stage = await stage(english := English(), speech={"scripts": {"Cyrillic": "fake:ru"}})
+    await until(lambda: english.asked)
+    await stage.say("こんにちは、レンさん！元気ですか？ Привет, Ren! Sushi is 寿司 in Japanese.")
+    await stage.play_through(4)
+    assert [bool(play["url"]) for play in stage.plays] == [False, False, True, True]
+    assert english.variants[1:] == ["ru", None]
+    [notice] = stage.viewer.of("tts-error")
+    assert "plugins.speech.scripts.japanese" in notice["message"]
+
+
+@pytest.mark.parametrize(
+    ("scripts", "cause"),
+    [({"klingon": "fake"}, "not a script. Known: latin"), ({"thai": "x"}, r"scripts\.thai: no")],
+)
+async def test_a_wrong_script_or_voice_for_it_stops_the_start(stage, voice, scripts, cause):
+    with pytest.raises(KaradaError, match=cause):
+        await stage(voice, speech={"scripts": scripts})

@@ -2,9 +2,9 @@
 
 import asyncio
 import json
+import os
+import re
 import shutil
-import sys
-from asyncio.subprocess import PIPE
 from contextlib import suppress
 from ctypes.util import find_library
 from pathlib import Path
@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from karada_host import Context, KaradaError, hookimpl
 from karada_plugins.contracts import Phoneme, Recording, Voice
+from karada_plugins.kit.processes import start_python
 
 WORDS_A_MINUTE = 175
 
@@ -41,6 +42,11 @@ class ESpeak:
         self._settings = ctx.settings
         return {Voice: self}
 
+    def language(self, variant: str | None) -> str | None:
+        """A voice's name starts with its language's code, unless it is a word such as `German`."""
+        code = re.split("[-+]", variant or self._settings.voice)[0]
+        return code if len(code) <= 3 else None
+
     async def speak(self, text: str, variant: str | None) -> Recording:
         self._library = self._library or await asyncio.to_thread(_find_library)
         request = {
@@ -50,9 +56,7 @@ class ESpeak:
             "pitch": self._settings.pitch,
             "text": text,
         }
-        process = await asyncio.create_subprocess_exec(
-            sys.executable, "-I", "-S", _SYNTHESISER, stdin=PIPE, stdout=PIPE, stderr=PIPE
-        )
+        process = await start_python("-I", "-S", str(_SYNTHESISER))
         try:
             output, errors = await process.communicate(json.dumps(request).encode())
         finally:
@@ -69,7 +73,10 @@ class ESpeak:
 
 def _find_library() -> str:
     """Beside the program, where Homebrew, conda and Windows put it, else the system's."""
-    if program := shutil.which("espeak-ng"):
+    program = shutil.which("espeak-ng")
+    if not program and (programs := os.environ.get("PROGRAMFILES")):  # a PATH from before its setup
+        program = shutil.which("espeak-ng", path=Path(programs, "eSpeak NG"))
+    if program:
         folder = Path(program).resolve().parent
         for name in ("libespeak-ng.dll", "../lib/libespeak-ng.dylib", "../lib/libespeak-ng.so.1"):
             if (folder / name).is_file():

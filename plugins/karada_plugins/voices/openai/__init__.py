@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
 from typing import Any, Literal
 
 import httpx
@@ -16,6 +16,7 @@ from karada_plugins.kit.model_servers import ApiKey, BaseUrl, complaint, connect
 PATH = "/audio/speech"
 RETRY_S, LONGEST_RETRY_S = 0.25, 3.0
 PASSING = (408, 429, 502, 503, 504)
+COMPLAINT_BYTES = 64 * 1024
 
 
 class Settings(BaseModel):
@@ -52,34 +53,50 @@ class OpenAI:
             yield
 
     async def speak(self, text: str, variant: str | None) -> Recording:
-        settings = self._ctx.settings
+        return Recording(b"".join([chunk async for chunk in self.stream(text, variant)]))
+
+    async def stream(self, text: str, variant: str | None) -> AsyncGenerator[bytes, None]:
+        settings, place = self._ctx.settings, printable(self._base_url)
         body = settings.model_dump(include={"model", "speed", "instructions"}, exclude_none=True)
         body |= {"input": text, "voice": variant or settings.voice}
         body |= {"response_format": settings.format}
-        response, content = await self._post(body)
-        if response.status_code in PASSING and (wait_s := _wait_s(response)) <= LONGEST_RETRY_S:
-            await self._ctx.clock.sleep(wait_s)
-            response, content = await self._post(body)
-        if not response.is_success:
-            status, said = response.status_code, _complaint(content)
-            hint = " (check plugins.openai.api_key)" * (status in (401, 403))
-            raise KaradaError(f"{printable(self._base_url)} answered {status}{hint}: {said}")
-        return Recording(content)
-
-    async def _post(self, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
-        content, limit = bytearray(), self._ctx.config.limits.upload_bytes
-        url, place = locate(self._base_url, PATH), printable(self._base_url)
         try:
-            async with self._http.stream("POST", url, json=body) as response:
-                async for chunk in response.aiter_bytes():
-                    content += chunk
-                    if len(content) > limit:
-                        cause = f"{place} sent over {limit} bytes (limits.upload_bytes)"
-                        raise KaradaError(cause)
+            async with aclosing(await self._answer(body)) as response:
+                chunks = self._within_limit(response)
+                if "content-length" in response.headers:  # so all of it has been made already
+                    yield b"".join([chunk async for chunk in chunks])
+                async for chunk in chunks:
+                    yield chunk
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise KaradaError(f"{place} cannot be reached: {cause}") from None
-        return response, bytes(content)
+
+    async def _answer(self, body: dict[str, Any]) -> httpx.Response:
+        """A response that is a success, and whose body is still to be read."""
+        request = self._http.build_request("POST", locate(self._base_url, PATH), json=body)
+        response = await self._http.send(request, stream=True)
+        if response.status_code in PASSING and (wait_s := _wait_s(response)) <= LONGEST_RETRY_S:
+            await response.aclose()
+            await self._ctx.clock.sleep(wait_s)
+            response = await self._http.send(request, stream=True)
+        if response.is_success:
+            return response
+        content = b""
+        async with aclosing(response):
+            async for chunk in response.aiter_bytes():
+                if len(content := content + chunk) > COMPLAINT_BYTES:
+                    break
+        status, said = response.status_code, _complaint(content[:COMPLAINT_BYTES])
+        hint = " (check plugins.openai.api_key)" * (status in (401, 403))
+        raise KaradaError(f"{printable(self._base_url)} answered {status}{hint}: {said}")
+
+    async def _within_limit(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        size, limit = 0, self._ctx.config.limits.upload_bytes
+        async for chunk in response.aiter_bytes():
+            if (size := size + len(chunk)) > limit:
+                place = printable(self._base_url)
+                raise KaradaError(f"{place} sent over {limit} bytes (limits.upload_bytes)")
+            yield chunk
 
     @property
     def _base_url(self) -> str:

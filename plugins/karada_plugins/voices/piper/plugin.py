@@ -1,6 +1,7 @@
 """The `piper` voice: which of the models on this machine speaks."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from importlib.util import find_spec
@@ -32,6 +33,7 @@ class Piper:
     def __init__(self) -> None:
         self._process = Process()
         self._found: dict[str, Path] = {}
+        self._default_name = ""
 
     @hookimpl
     def karada_settings(self) -> type[Settings]:
@@ -50,9 +52,17 @@ class Piper:
         finally:
             await self._process.close()
 
+    def language(self, variant: str | None) -> str | None:
+        """The names of Piper's own voices start with their locale."""
+        name = variant or self._ctx.settings.voice or self._default_name
+        locale = re.match(r"\s*([a-z]{2,3}_[a-z]{2})-", name, re.IGNORECASE)
+        return locale[1] if locale else None
+
     async def speak(self, text: str, variant: str | None) -> Recording:
         name, _, speaker = (variant or self._ctx.settings.voice or "").partition(":")
         model = self._found.pop(name, None) or await asyncio.to_thread(self._model, name.strip())
+        if not name:
+            self._default_name = model.stem
         recording = await self._process.speak(
             model, speaker.strip(), self._ctx.settings.speed, text
         )
@@ -73,7 +83,7 @@ class Piper:
             with suppress(OSError):
                 for file in sorted(folder.iterdir()):
                     if file.suffix.lower() == ".onnx" and not file.name.startswith("."):
-                        models.setdefault(file.stem.casefold(), file)
+                        models.setdefault(file.stem.casefold(), file.absolute())
         wanted = name.casefold().removesuffix(".onnx") or next(iter(models), "")
         if wanted in models:
             return models[wanted]

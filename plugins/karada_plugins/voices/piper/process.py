@@ -3,15 +3,15 @@
 import asyncio
 import base64
 import json
-import sys
-from asyncio.subprocess import PIPE
 from contextlib import suppress
 from pathlib import Path
 
 from karada_host import KaradaError
 from karada_plugins.contracts import Phoneme, Recording
+from karada_plugins.kit.processes import start_python
 
 LONGEST_ANSWER_BYTES = 64 * 1024 * 1024
+KEPT_ERROR_BYTES = 4096
 
 
 class Process:
@@ -19,6 +19,7 @@ class Process:
         self._worker: asyncio.subprocess.Process | None = None
         self._busy = asyncio.Lock()  # one sentence already uses every core
         self._asked = 0
+        self._last_words: asyncio.Task[str] | None = None
 
     async def speak(self, model: Path, speaker: str, speed: float, text: str) -> Recording:
         async with self._busy:
@@ -33,7 +34,7 @@ class Process:
                     if (answer := json.loads(line))["id"] == self._asked:
                         break
                 else:
-                    raise KaradaError(await _cause_of_death(worker))
+                    raise KaradaError(await self._cause_of_death(worker))
             except asyncio.CancelledError:
                 with suppress(OSError, RuntimeError):
                     worker.stdin.write(b"\n")
@@ -44,26 +45,30 @@ class Process:
         return Recording(base64.b64decode(answer["wav"]), phonemes, dict(answer["words"]))
 
     async def close(self) -> None:
-        if self._worker:
+        if self._worker and self._worker.stdin and self._worker.stdout and self._last_words:
             with suppress(ProcessLookupError):
                 self._worker.kill()
-            await self._worker.communicate()
+            self._worker.stdin.close()
+            await self._worker.stdout.read()
+            await self._last_words
+            await self._worker.wait()
 
     async def _running(self) -> asyncio.subprocess.Process:
         if self._worker is None or self._worker.returncode is not None:
-            self._worker = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "karada_plugins.voices.piper.worker"),
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                limit=LONGEST_ANSWER_BYTES,
-                start_new_session=True,
-            )
+            module = "karada_plugins.voices.piper.worker"
+            self._worker = await start_python("-P", "-m", module, line_bytes=LONGEST_ANSWER_BYTES)
+            self._last_words = asyncio.create_task(_last_line_of_errors(self._worker))
         return self._worker
 
+    async def _cause_of_death(self, worker: asyncio.subprocess.Process) -> str:
+        said = await asyncio.shield(self._last_words) if self._last_words else ""
+        return f"Piper's process ended with status {await worker.wait()}" + (said and f": {said}")
 
-async def _cause_of_death(worker: asyncio.subprocess.Process) -> str:
-    """The worker has a standard error only while it starts, which is when an install fails it."""
+
+async def _last_line_of_errors(worker: asyncio.subprocess.Process) -> str:
+    """It reads all along, since a worker whose pipe is full would stop."""
     assert worker.stderr
-    said = (await worker.stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
-    return f"Piper's process ended with status {await worker.wait()}" + (said and f": {said}")
+    tail = b""
+    while chunk := await worker.stderr.read(KEPT_ERROR_BYTES):
+        tail = (tail + chunk)[-KEPT_ERROR_BYTES:]
+    return tail.decode(errors="replace").strip().rpartition("\n")[2]

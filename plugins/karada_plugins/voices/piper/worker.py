@@ -7,14 +7,13 @@ import base64
 import io
 import json
 import os
-import sys
 import wave
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, BinaryIO
 
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
 
@@ -23,11 +22,14 @@ import onnx
 import onnxruntime
 from piper import PiperConfig, PiperVoice, SynthesisConfig
 from piper.patch_voice_with_alignment import add_alignment_output
+from piper.phonemize_espeak import ESPEAK_DATA_DIR
 
 from karada_plugins.voices.piper.alignment import Aligner
 
 LOADED_VOICES = 4
 PEAK = 0.9
+EXTRAS = {"japanese": "ja", "pinyin": "zh", "thai": "th"}
+"""The extra of Piper's own that each kind of voice needs."""
 
 
 class _Abandonable:
@@ -54,7 +56,7 @@ def _load(model: Path) -> tuple[PiperVoice, Any, Aligner]:
     session = onnxruntime.InferenceSession(
         graph.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
-    voice = PiperVoice(session, config, download_dir=model.parent)
+    voice = PiperVoice(session, config, Path(ESPEAK_DATA_DIR.name), download_dir=model.parent)
     return voice, session, Aligner(voice)
 
 
@@ -67,7 +69,13 @@ def _speak(request: dict[str, Any], options: Any) -> dict[str, Any]:
         volume=PEAK,
     )
     text = request["text"].replace("[[", "[ [")  # Piper would read what follows as phonemes
-    chunks = list(voice.synthesize(text, config, include_alignments=True))
+    try:
+        chunks = list(voice.synthesize(text, config, include_alignments=True))
+    except ImportError:
+        if extra := EXTRAS.get(voice.config.phoneme_type.value):
+            command = f'pip install "piper-tts[{extra}]"'
+            raise ValueError(f"its language needs more of Piper: run `{command}`") from None
+        raise
     if not chunks:
         raise ValueError("it cannot pronounce that text")
     file = io.BytesIO()
@@ -87,9 +95,9 @@ def _speaker(voice: PiperVoice, name: str) -> int | None:
     raise ValueError(f"it has no speaker {name!r}. Known: {', '.join(list(names)[:20]) or 'none'}")
 
 
-def _read(requests: SimpleQueue[tuple[dict[str, Any], Any]]) -> None:
+def _read(lines: BinaryIO, requests: SimpleQueue[tuple[dict[str, Any], Any]]) -> None:
     options = onnxruntime.RunOptions()
-    for line in sys.stdin.buffer:
+    for line in lines:
         options.terminate = True
         if line.strip():
             options = onnxruntime.RunOptions()
@@ -98,11 +106,14 @@ def _read(requests: SimpleQueue[tuple[dict[str, Any], Any]]) -> None:
 
 
 def main() -> None:
-    answers = os.fdopen(os.dup(1), "w")
-    for stream in (1, 2):  # whatever the libraries print is no answer
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    lines, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    # On Windows a library that loads waits for any thread that reads the standard input.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # whatever the libraries print is no answer
+    # eSpeak gets a relative path: it opens none that is long, or on Windows not ASCII.
+    os.chdir(ESPEAK_DATA_DIR.parent)
     requests: SimpleQueue[tuple[dict[str, Any], Any]] = SimpleQueue()
-    Thread(target=_read, args=[requests], daemon=True).start()
+    Thread(target=_read, args=[lines, requests], daemon=True).start()
     while True:
         request, options = requests.get()
         try:

@@ -11,6 +11,10 @@ const CHECK_MS = 200;
 const NOTICE_S = 0.015;
 /** Long enough to spare the ear a click. */
 const FADE_S = 0.005;
+/** A stream is put back between two pieces, once it has strayed this far for `CHECK_MS`. */
+const STREAM_STRAY_S = 0.03;
+/** The fade at the two ends of a stream, which may have broken off in mid-word. */
+const EDGE_S = 0.001;
 const GESTURES = ["pointerup", "touchend", "keydown"];
 
 /** Times are on the server's clock. */
@@ -18,6 +22,14 @@ export interface Timed {
   start: number;
   end: number;
   sound?: AudioBuffer;
+  /** Set for a piece of a stream. Pieces that follow each other without a gap share it. */
+  run?: Run;
+}
+
+/** Where the last piece that was played ends, so that the next can start on the very sample. */
+export interface Run {
+  last?: { end: number; endFrame: number; fader: GainNode };
+  strayedAt?: number;
 }
 
 interface Playing {
@@ -49,6 +61,11 @@ export class Loudspeaker {
     this.context.onstatechange = () => this.update();
     for (const gesture of GESTURES) window.addEventListener(gesture, () => this.wake(), true);
     if (muted) void this.context.suspend();
+    else this.wake();
+  }
+
+  get sampleRate(): number {
+    return this.context.sampleRate;
   }
 
   decode(file: ArrayBuffer): Promise<AudioBuffer> {
@@ -69,20 +86,26 @@ export class Loudspeaker {
   }
 
   private wake(): void {
+    // Else an iPhone whose ringer is off plays nothing. A page that records has chosen its own.
+    const session = (navigator as { audioSession?: { type: string } }).audioSession;
+    if (!this.muted && session?.type === "auto") session.type = "playback";
     if (!this.muted && this.context.state !== "running") this.context.resume().catch(() => {});
   }
 
   private update(again = false): void {
-    clearTimeout(this.check);
     const running = this.context.state === "running";
     const now = this.clock.now();
     const due = this.muted ? [] : this.wanted.filter(({ sound, end }) => sound && end > now);
     for (const timed of this.playing.keys()) if (!running || !due.includes(timed)) this.stop(timed);
-    if (running) for (const timed of due) this.keepInTime(timed, again);
-    else if (due.length > 0) this.wake();
+    for (const timed of running ? due : []) {
+      if (!timed.run) this.keepInTime(timed, again);
+      else if (!this.playing.has(timed)) this.playPiece(timed, timed.run);
+    }
+    if (!running && due.length > 0) this.wake();
     if (!again) this.tabs.bid(running ? Math.max(0, ...due.map(({ end }) => end)) : 0);
     this.setVolume();
-    if (due.length > 0) this.check = window.setTimeout(() => this.update(true), CHECK_MS);
+    if (again) this.check = 0;
+    if (due.length > 0) this.check ||= window.setTimeout(() => this.update(true), CHECK_MS);
 
     // A context that is allowed to run takes a moment to, so the first look proves nothing.
     this.blocked = !running && !this.muted && (this.blocked || (again && due.length > 0));
@@ -113,9 +136,43 @@ export class Loudspeaker {
     this.playing.set(timed, { source, fader, origin, strayed: false });
   }
 
+  private playPiece(timed: Timed, run: Run): void {
+    const { context } = this;
+    const { currentTime, sampleRate } = context;
+    const onClock = this.contextTimeOf(timed.start);
+    const seam = run.last?.end === timed.start ? run.last.endFrame / sampleRate : Number.NaN;
+    const strays = !(Math.abs(seam - onClock) < STREAM_STRAY_S);
+    run.strayedAt = strays ? (run.strayedAt ?? uptime()) : undefined;
+    const tolerated = uptime() - (run.strayedAt ?? uptime()) < CHECK_MS / 1000;
+    const joins = seam - 5 * EDGE_S > currentTime && tolerated && Math.abs(seam - onClock) < 0.15;
+
+    const origin = joins ? seam : Math.round(onClock * sampleRate) / sampleRate;
+    const at = joins ? seam : Math.max(origin, currentTime + NOTICE_S);
+    const endFrame = Math.round(origin * sampleRate) + (timed.sound?.length ?? 0);
+    const source = new AudioBufferSourceNode(context, { buffer: timed.sound });
+    const fader = new GainNode(context, { gain: joins ? 1 : 0 });
+    if (joins) run.last?.fader.gain.cancelScheduledValues(seam - 5.5 * EDGE_S);
+    else {
+      run.strayedAt = undefined;
+      run.last?.fader.gain.setTargetAtTime(0, at, EDGE_S);
+      fader.gain.setTargetAtTime(1, at, EDGE_S);
+    }
+    fader.gain.setTargetAtTime(0, Math.max(at, endFrame / sampleRate - 5 * EDGE_S), EDGE_S);
+    source.connect(fader).connect(this.volume);
+    source.onended = () => fader.disconnect();
+    source.start(at, at - origin);
+    run.last = { end: timed.end, endFrame, fader };
+    this.playing.set(timed, { source, fader, origin, strayed: false });
+  }
+
   private stop(timed: Timed): void {
     const playing = this.playing.get(timed);
     this.playing.delete(timed);
+    // A piece that was not cut short plays its last samples, or its seam would be heard.
+    const whole = timed.end - timed.start > (timed.sound?.duration ?? 0) - EDGE_S;
+    if (timed.run && whole && timed.end <= this.clock.now()) return;
+    if (timed.run) timed.run.last = undefined;
+    playing?.fader.gain.cancelScheduledValues(this.context.currentTime);
     playing?.fader.gain.setTargetAtTime(0, this.context.currentTime, FADE_S);
     playing?.source.stop(this.context.currentTime + 5 * FADE_S);
   }

@@ -5,8 +5,9 @@ import type { Vowels } from "../face/face";
 import { download } from "../link/http";
 import { notify } from "../notices";
 import type { Viewer } from "../viewer";
-import { Loudspeaker, type Timed } from "./loudspeaker";
+import { Loudspeaker, type Run, type Timed } from "./loudspeaker";
 import { type Key, keysByLoudness, keysOf, shape } from "./mouth";
+import { Resampler } from "./resampler";
 
 const SOUNDS_AHEAD = 4;
 /** A replay after a reconnect tells of the same line, to within rounding. */
@@ -23,7 +24,24 @@ interface TtsPlay {
   lipsync: unknown;
 }
 
+interface TtsPreload {
+  url: string;
+  stream?: boolean;
+  /** The file itself, in base64. */
+  audio?: string;
+}
+
+interface Stream extends Run {
+  resampler: Resampler;
+  /** Pieces are resampled in order, whichever is fetched first. */
+  resampled: Promise<unknown>;
+}
+
 export interface Line extends Timed {
+  run?: Stream;
+  loading?: boolean;
+  /** The next piece of its stream follows it, so its end is no news to the app. */
+  continued?: boolean;
   url?: string | null;
   text?: string | null;
   keys?: Key[];
@@ -36,6 +54,7 @@ export class Speech {
   readonly loudspeaker: Loudspeaker;
   private lines: Line[] = [];
   private readonly fetched = new Map<string, Promise<AudioBuffer>>();
+  private readonly pieces = new Map<string, Promise<ArrayBuffer>>();
   private timer = 0;
 
   constructor(
@@ -45,7 +64,7 @@ export class Speech {
     const { connection, clock, events, face } = viewer;
     const { messages } = connection;
     this.loudspeaker = new Loudspeaker(clock, muted);
-    messages.on("tts-preload", (message) => this.preload((message as { url: string }).url));
+    messages.on("tts-preload", (message) => this.preload(message as TtsPreload));
     messages.on("tts-play", (message) => this.follow(message as TtsPlay));
     messages.on("tts-stop", () => this.stop());
     messages.on("state_full", (state) => {
@@ -82,6 +101,7 @@ export class Speech {
   /** `unannounced` keeps the end from the app. */
   stop(unannounced = false): void {
     this.fetched.clear();
+    this.pieces.clear();
     for (const line of this.lines) line.over ||= unannounced;
     this.cut(this.viewer.clock.now());
     for (const line of this.lines) line.text = null;
@@ -91,9 +111,23 @@ export class Speech {
     const start = server_time - offset_s;
     const known = (line: Line) => line.url === url && Math.abs(line.start - start) < SAME_START_S;
     if (this.lines.some(known) || offset_s >= audio_duration_s) return;
-    const line = { url, text, start, end: start + audio_duration_s, keys: keysOf(lipsync) };
+    const line: Line = { url, text, start, end: start + audio_duration_s, keys: keysOf(lipsync) };
+    if ((lipsync as { stream?: unknown } | null)?.stream === true) this.joinToStream(line);
     this.add(line);
     void this.load(line);
+  }
+
+  private joinToStream(line: Line): void {
+    const last = this.lines[this.lines.length - 1];
+    if (last?.run && Math.abs(last.end - line.start) < SAME_START_S) {
+      last.continued = true;
+      line.end += last.end - line.start;
+      line.start = last.end;
+      line.run = last.run;
+    } else {
+      const resampler = new Resampler(this.loudspeaker.sampleRate);
+      line.run = { resampler, resampled: Promise.resolve() };
+    }
   }
 
   /** A line is announced before it starts, and until then the last one plays on. */
@@ -119,18 +153,23 @@ export class Speech {
     // No longer than a second, since the estimate of the server's clock may yet move.
     const wait = Math.min(next - now, 1) * 1000;
     if (this.lines.length > 0) this.timer = window.setTimeout(() => this.settle(), wait);
-    for (const _ of ended) this.viewer.app.emit("audioEnded", {});
+    for (const _ of ended.filter(({ continued }) => !continued))
+      this.viewer.app.emit("audioEnded", {});
   }
 
-  private preload(url: string): void {
-    if (!this.loudspeaker.muted) this.soundAt(url).catch(() => this.fetched.delete(url));
+  private preload({ url, stream, audio }: TtsPreload): void {
+    if (this.loudspeaker.muted) return;
+    if (stream) this.pieceAt(url, audio).catch(() => this.pieces.delete(url));
+    else this.soundAt(url).catch(() => this.fetched.delete(url));
   }
 
   private async load(line: Line): Promise<void> {
-    const { url } = line;
-    if (!url || line.sound || line.over || (this.loudspeaker.muted && line.keys)) return;
+    const { url, run } = line;
+    if (!url || line.sound || line.loading || line.over) return;
+    if (this.loudspeaker.muted && line.keys) return;
+    line.loading = true;
     try {
-      line.sound = await this.soundAt(url);
+      line.sound = await (run ? this.resampled(url, run) : this.soundAt(url));
       line.keys ??= keysByLoudness(line.sound);
       this.settle();
     } catch (error) {
@@ -138,14 +177,35 @@ export class Speech {
       notify(message, "error");
       this.viewer.app.emit("error", { message });
     } finally {
+      line.loading = false;
       this.fetched.delete(url);
+      this.pieces.delete(url);
     }
   }
 
-  private soundAt(url: string): Promise<AudioBuffer> {
-    const sound = this.fetched.get(url) ?? download(url).then((f) => this.loudspeaker.decode(f));
-    this.fetched.set(url, sound);
-    for (const old of [...this.fetched.keys()].slice(0, -SOUNDS_AHEAD)) this.fetched.delete(old);
+  private resampled(url: string, run: Stream): Promise<AudioBuffer> {
+    const sound = Promise.all([this.pieceAt(url), run.resampled]).then(([wav]) =>
+      run.resampler.next(wav),
+    );
+    run.resampled = sound.catch(() => {});
     return sound;
   }
+
+  private pieceAt(url: string, base64?: string): Promise<ArrayBuffer> {
+    const sent = base64 && Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)).buffer;
+    return remembered(this.pieces, url, () => (sent ? Promise.resolve(sent) : download(url)));
+  }
+
+  private soundAt(url: string): Promise<AudioBuffer> {
+    const decode = (file: ArrayBuffer) => this.loudspeaker.decode(file);
+    return remembered(this.fetched, url, () => download(url).then(decode));
+  }
+}
+
+/** What `cache` has for the URL, else what `load` gives. Only the latest few are kept. */
+function remembered<Value>(cache: Map<string, Value>, url: string, load: () => Value): Value {
+  const value = cache.get(url) ?? load();
+  cache.set(url, value);
+  for (const old of [...cache.keys()].slice(0, -SOUNDS_AHEAD)) cache.delete(old);
+  return value;
 }
