@@ -90,7 +90,7 @@ def routines(ctx):
         "reasoning, in tokens": lambda text: in_tokens(reasoning(), text),
         "splitting": lambda text: split_reply(text, 2000),
         "Telegram's Markdown": markdown(formatted, 4096),
-        "Matrix's Markdown": markdown(lambda part: matrix_reply(part, None, "$id", False), 4096),
+        "Matrix's Markdown": markdown(lambda part: matrix_reply(part, None, "$id", False), 3500),
     }
 
 

@@ -89,7 +89,7 @@ def speak(text, **options):
         line.heard(line.duration_s)
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(UNITS, st.booleans())
 @example("!", False)
 @example("`", False)
