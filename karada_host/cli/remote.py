@@ -78,8 +78,10 @@ def do(url: str, token: str, avatar: str, config: Path, **action: Any) -> None:
 @click.command("say")
 @click.argument("text", nargs=-1, required=True)
 @click.option("--wait", is_flag=True, help="Return once it has been spoken.")
+@click.option("--priority", default=0, help="A higher one cuts in at the end of a sentence.")
+@click.option("--literal", is_flag=True, help="Read it as it stands, with no tags or Markdown.")
 @server_options
-def say(text: tuple[str, ...], wait: bool, **server: Any) -> None:
+def say(text: tuple[str, ...], wait: bool, priority: int, literal: bool, **server: Any) -> None:
     """Say TEXT, or with `-` the standard input."""
     try:
         words = decode(sys.stdin.buffer.read()) if text == ("-",) else " ".join(text)

@@ -42,15 +42,16 @@ class Calls(ABC, Generic[R]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self._address.locate('')}>"
 
-    def say(self, text: str, *, wait: bool = False) -> R:
-        """Queue a text to be spoken.
+    def say(self, text: str, *, wait: bool = False, priority: int = 0, literal: bool = False) -> R:
+        """Queue a text to be spoken. A higher `priority` cuts in at the end of a sentence.
 
+        A `literal` text is read as it stands, with no tags or Markdown.
         With `wait` it returns once the text has been spoken, and is false if it was interrupted.
         """
+        body = {"text": text, "wait": wait, "priority": priority, "literal": literal}
         if wait:
-            said = self._send_slow("/api/karada/say", {"text": text, "wait": True})
-            return self._confirm(said, forever=True)
-        return self._confirm(self._send("POST", "say", {"text": text}))
+            return self._confirm(self._send_slow("/api/karada/say", body), forever=True)
+        return self._confirm(self._send("POST", "say", body))
 
     def interrupt(self) -> R:
         """Fall silent, and drop all that was still to be said."""

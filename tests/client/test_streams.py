@@ -191,6 +191,14 @@ async def test_say_can_wait_and_holds_up_no_other_call(host, connect):
         assert viewer.states[-1] == "talk"
 
 
+async def test_a_literal_text_with_priority_cuts_in(host, connect):
+    karada, viewer = connect(host.url), host.viewer()
+    await karada.say("This is the first. This is the second. This is the third.")
+    await until(lambda: said(viewer))
+    await while_time_passes(host, karada.say("[do_nod] Now.", wait=True, priority=1, literal=True))
+    assert "[do_nod] Now." in said(viewer)[1:3]
+
+
 async def test_chat_and_skins(karada, connect, tmp_path, caplog):
     write(tmp_path / "skins/初音 #2/animations", {"idle/Idle.glb": 4})
     host = await karada("rest", "chat", server={"port": 0}, skins={"dir": tmp_path / "skins"})
