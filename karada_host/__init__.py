@@ -1,7 +1,7 @@
 """Karada: a body for AI agents.
 
-The names here are the public API, with the modules `client`, `files`, `link`, `testing` and
-`wire`. Each loads on first use, so that importing the client does not import the server.
+The names here are the public API, with the modules `admin`, `client`, `files`, `link`, `testing`
+and `wire`. Each loads on first use, so that importing the client does not import the server.
 """
 
 from importlib import import_module

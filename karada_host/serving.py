@@ -4,7 +4,7 @@ import asyncio
 import errno
 import logging
 import socket
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
@@ -15,6 +15,7 @@ from karada_host.config.model import ConfigLike
 from karada_host.errors import StartupError
 from karada_host.host import Host, create_app
 from karada_host.web.access import local_name
+from karada_host.web.asgi import App
 from karada_host.web.windows import keep_listening
 
 BACKLOG = 4096  # every viewer reconnects at once after a restart
@@ -31,6 +32,15 @@ async def serve(
         host = config
     else:
         host = await asyncio.to_thread(create_app, config, plugins=plugins)
+    async with listening(host, host, host.__aexit__):
+        yield host
+
+
+@asynccontextmanager
+async def listening(
+    host: Host, app: App, stop_host: Callable[[], Awaitable[None]]
+) -> AsyncIterator[None]:
+    """Start `host`, and serve `app` at its address."""
     settings = host.config.server
     with _listen(settings.host, settings.port) as listener:
         name = local_name(settings.host)
@@ -41,15 +51,15 @@ async def serve(
             await host.__aenter__()
             options = _options(listener.detach(), host.config.limits.json_bytes)
             server = asyncio.create_task(
-                hypercorn.asyncio.serve(cast(Any, host), options, shutdown_trigger=stop.wait)
+                hypercorn.asyncio.serve(cast(Any, app), options, shutdown_trigger=stop.wait)
             )
         except BaseException:
             await host.__aexit__()
             raise
     try:
-        yield host
+        yield
     finally:
-        await host.__aexit__()  # first, since Hypercorn would wait for the viewers to leave
+        await stop_host()  # first, since Hypercorn would wait for the viewers to leave
         stop.set()
         await asyncio.wait([server], timeout=2 * GRACE_S)
         server.cancel()

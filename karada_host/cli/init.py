@@ -15,6 +15,7 @@ host = "127.0.0.1"            # beyond loopback, Karada makes up tokens unless y
 port = 8420
 # token = "a long secret"     # or KARADA_SERVER__TOKEN in the environment
 # view_token = "another one"  # only watches: for OBS and audiences
+# admin_token = "a third one" # opens the settings in the studio, once others can reach it
 
 [skins]
 # dir = "skins"               # relative to this file; by default, in your data folder

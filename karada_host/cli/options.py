@@ -25,4 +25,9 @@ def config_options(command: F) -> F:
 def configured(
     config: Path | None, enable: tuple[str, ...], disable: tuple[str, ...], **tables: Any
 ) -> Config:
-    return load_config(config, {"plugins": {"enable": enable, "disable": disable}, **tables})
+    return load_config(config, overrides(enable, disable, **tables))
+
+
+def overrides(enable: tuple[str, ...], disable: tuple[str, ...], **tables: Any) -> dict[str, Any]:
+    """The flags, in the config's shape."""
+    return {"plugins": {"enable": enable, "disable": disable}, **tables}

@@ -12,11 +12,13 @@ from typing import Any
 
 import click
 
-from karada_host.cli.options import config_options, configured
+from karada_host.admin import origins
+from karada_host.cli.options import config_options, overrides
 from karada_host.config.logs import log_to_terminal
 from karada_host.config.state_file import StateFile
 from karada_host.host import Host, policy_of
-from karada_host.serving import serve
+from karada_host.reloading import ReloadingHost
+from karada_host.serving import listening
 
 LAST_RESORT_S = 1.8
 
@@ -29,6 +31,7 @@ LAST_RESORT_S = 1.8
 @click.option("--skin", metavar="NAME", help="The skin to start with.")
 @click.option("--open", "open_", is_flag=True, help="Open the studio in a browser.")
 def command(
+    config: Path | None,
     host: str | None,
     port: int | None,
     skins: Path | None,
@@ -41,13 +44,14 @@ def command(
     _allow_many_files()
     server = {"host": host, "port": port}
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
-        app = Host(configured(**how, server=server, skins={"dir": skins, "active": skin}))
+        flags = overrides(**how, server=server, skins={"dir": skins, "active": skin})
+        app = ReloadingHost(config, flags)
         with asyncio.Runner(loop_factory=_new_loop) as runner:
             runner.get_loop().set_exception_handler(_unless_cancelled)
             runner.run(_run(app, open_))
 
 
-async def _run(host: Host, open_: bool) -> None:
+async def _run(app: ReloadingHost, open_: bool) -> None:
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
 
     def stop(*_: object) -> None:
@@ -60,11 +64,11 @@ async def _run(host: Host, open_: bool) -> None:
     for name in ("SIGINT", "SIGTERM", "SIGBREAK"):  # the last is Windows' Ctrl+Break
         if number := getattr(signal, name, None):
             signal.signal(number, stop)  # the loop's own handlers would wait for a blocked loop
-    async with serve(host):
-        studio = _announce(host)
+    async with listening(app.host, app, app.stop):
+        studio = _announce(app.host)
         if open_:
             loop.run_in_executor(None, webbrowser.open, studio)
-        await asyncio.Event().wait()
+        await app.watch()
 
 
 def _give_up() -> None:
@@ -91,6 +95,8 @@ def _announce(host: Host) -> str:
     controls = [path for _, role, path in pages if role == "control"]
     if policy.made_up and not controls:
         click.echo(f"  tokens  {StateFile(host.config.server.data_dir).file}")
+    if file := origins(host.config).file:
+        click.echo(f"  config  {file.absolute()}")
     click.echo(f"  skins   {host.config.skins_dir} (showing {host.server.skin.name})")
     return f"{host.url}{next(iter(controls), '/')}" + (
         f"?token={policy.token}" if policy.token else ""

@@ -20,6 +20,7 @@ from karada_host.library.text import MAX_JSON_BYTES, MAX_JSON_DEPTH, FileError, 
 from karada_host.wire import Name, Priority
 
 FILE_NAME = "karada.toml"
+_DATA_DIR_VARIABLE = "KARADA_SERVER__DATA_DIR"
 MIB = 1024 * 1024
 
 
@@ -47,6 +48,7 @@ class ServerSettings(BaseModel):
     port: int = Field(8420, ge=0, le=65535)
     token: Annotated[SecretStr, AfterValidator(_token)] | None = None
     view_token: Annotated[SecretStr, AfterValidator(_token)] | None = None
+    admin_token: Annotated[SecretStr, AfterValidator(_token)] | None = None
     public_view: bool = False
     allowed_origins: list[Annotated[str, AfterValidator(_origin)]] = []
     allowed_hosts: list[str] = []
@@ -57,6 +59,8 @@ class ServerSettings(BaseModel):
     def _tokens_differ(self) -> "ServerSettings":
         if self.token and self.token == self.view_token:
             raise ValueError("view_token must differ from token, or watchers could control")
+        if self.admin_token and self.admin_token in (self.token, self.view_token):
+            raise ValueError("admin_token must differ from token and view_token")
         return self
 
 
@@ -119,9 +123,35 @@ ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str] | None
 def load_config(
     path: str | os.PathLike[str] | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Config:
-    """Read `path`, else `karada.toml` if there is one; then the environment; then `overrides`."""
-    file = Path(path or FILE_NAME)
-    sources, data = _read(file) if path or file.exists() else (Sources(), {})
+    """Read `path`, else `karada.toml` if there is one; then the environment; then `overrides`.
+
+    `karada.toml` is looked for in the working folder, and then in the data folder.
+    """
+    file = Path(path) if path else default_file()
+    if not (path or file.exists()):
+        return _layered({}, Sources(), overrides)
+    try:
+        return parse_config(file, file.read_bytes(), overrides)
+    except OSError as error:
+        raise StartupError(f"{file}: {error.strerror}") from None
+
+
+def default_file() -> Path:
+    """The file that is read when none is named. It need not exist."""
+    if Path(FILE_NAME).exists():
+        return Path(FILE_NAME)
+    named = (text for name, text in os.environ.items() if name.upper() == _DATA_DIR_VARIABLE)
+    folder = next(filter(str.strip, named), None) or ServerSettings().data_dir
+    return Path(os.path.expanduser(folder), FILE_NAME)  # noqa: PTH111 (`Path`'s raises on ~nobody)
+
+
+def parse_config(file: Path, content: bytes, overrides: Mapping[str, Any] | None) -> Config:
+    """The config that `load_config` would give if `file` had this content."""
+    sources, data = _parse(file, content)
+    return _layered(data, sources, overrides)
+
+
+def _layered(data: dict[str, Any], sources: Sources, overrides: Mapping[str, Any] | None) -> Config:
     for name, text in sorted(os.environ.items()):
         # An empty variable is one that is not set, but a token that came out empty opens no door.
         given = text.strip() or name.upper() == "KARADA_SERVER__TOKEN"
@@ -146,12 +176,10 @@ def _validated(data: dict[str, Any], sources: Sources) -> Config:
     return config
 
 
-def _read(file: Path) -> tuple[Sources, dict[str, Any]]:
+def _parse(file: Path, content: bytes) -> tuple[Sources, dict[str, Any]]:
     try:
-        text = decode(file.read_bytes())
+        text = decode(content)
         return Sources(file, text), tomllib.loads(text)
-    except OSError as error:
-        raise StartupError(f"{file}: {error.strerror}") from None
     except FileError as error:
         raise StartupError(f"{file}, {error}") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -64,11 +64,17 @@ class Hooks:
     """Each hook that an enabled plugin declares is an attribute of this."""
 
     def __init__(self, plugins: PluginManager, clock: Clock) -> None:
+        self._plugins = plugins
         for name, spec in plugins.specs.items():
             if spec.declared_by:
                 each = [HookImplementation(spec, impl, clock) for impl in plugins.of(name)[::-1]]
                 setattr(self, name, Hook(spec, each))
 
     def __getattr__(self, name: str) -> Hook:
-        cause = unknown("hook", name, vars(self))
+        cause = unknown("hook", name, vars(self).keys() - {"_plugins"})
         raise AttributeError(f"{cause}. No enabled plugin declares it in karada_hookspecs")
+
+
+def manager_of(hooks: Hooks) -> PluginManager:
+    """The running plugins, for `karada_host.admin`."""
+    return hooks._plugins

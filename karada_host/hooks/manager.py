@@ -82,7 +82,10 @@ class Implementation:
 class PluginManager:
     """The enabled plugins, and their implementations of the core's hooks and of each other's."""
 
-    def __init__(self, plugins: Mapping[str, object], core_hookspecs: object) -> None:
+    def __init__(
+        self, plugins: Mapping[str, object], core_hookspecs: object, *, alone: bool = False
+    ) -> None:
+        """With `alone`, a plugin is only being looked at, so other plugins' hooks may be absent."""
         self.names = list(plugins)
         self.contexts: dict[str, Any] = {}
         self.specs: dict[str, Spec] = {}
@@ -100,7 +103,7 @@ class PluginManager:
                 for each in namespaces if isinstance(namespaces, list | tuple) else [namespaces]:
                     self._declare(each, name)
         for name in plugins:
-            self._check(name, self._pluggy.get_plugin(name), all_declared=True)
+            self._check(name, self._pluggy.get_plugin(name), all_declared=not alone)
 
     def of(self, hook: str) -> list[Implementation]:
         """A hook's implementations, from the weakest to the strongest.

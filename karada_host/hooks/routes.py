@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
-Access = Literal["public", "watch", "control"]
+Access = Literal["public", "watch", "control", "admin"]
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from karada_host.hooks.routes import Access
 
 log = logging.getLogger("karada")
 
+_FORWARDED = {b"forwarded", b"x-forwarded-for", b"x-real-ip"}
+
 
 @lru_cache(64)
 def is_loopback(host: str) -> bool:
@@ -43,6 +45,7 @@ class Policy:
         self.made_up = bool(shared) and settings.token is None
         self.token = _plain(settings.token)
         self.view_token = _plain(settings.view_token)
+        self._admin_token = _plain(settings.admin_token)
         if self.made_up:
             self.token = _kept(state_file, "token")
             self.view_token = self.view_token or _kept(state_file, "view_token")
@@ -53,7 +56,7 @@ class Policy:
     def admit(self, headers: dict[bytes, bytes], tokens: list[str], access: Access) -> Role | None:
         """The caller's role, or a refusal. `tokens` are all that it offered."""
         role: Role | None = None
-        if _among(self.token, tokens):
+        if _among(self.token, tokens) or _among(self._admin_token, tokens):
             role = "control"
         elif _among(self.view_token, tokens):
             role = "watch"
@@ -64,6 +67,9 @@ class Policy:
         if role is None and (origin := headers.get(b"origin")) is not None:
             self._check_origin(origin.decode("latin-1").lower(), host)
 
+        if access == "admin":
+            self._check_admin(headers, tokens, host)
+            return "control"
         if self.token is None:
             return "control"
         if role is None and self._public_view and not tokens:
@@ -76,7 +82,23 @@ class Policy:
         raise KaradaError(f"{fault}: send `Authorization: Bearer …` or `?token=…`", 401)
 
     def is_token(self, text: str) -> bool:
-        return _among(self.token, [text]) or _among(self.view_token, [text])
+        return any(_among(own, [text]) for own in (self.token, self.view_token, self._admin_token))
+
+    def _check_admin(self, headers: dict[bytes, bytes], tokens: list[str], host: str) -> None:
+        """Control of the avatar, however it was given, is not control of the host."""
+        origin = headers.get(b"origin", b"").decode("latin-1").lower()
+        # Behind a proxy that changes `Host`, only the browser knows that the page is our own.
+        own_page = headers.get(b"sec-fetch-site") == b"same-origin"
+        if origin and origin.partition("://")[2] != host and not own_page:
+            raise KaradaError("pages from other sites may not reach the settings", 403)
+        if self._admin_token:
+            if not _among(self._admin_token, tokens):
+                known = any(map(self.is_token, tokens))
+                raise KaradaError("this needs server.admin_token", 403 if known else 401)
+        elif self.token or not is_loopback(_hostname(host)) or _FORWARDED & headers.keys():
+            cause = "where others can reach the server, this needs server.admin_token"
+            status = 401 if self.token and not any(map(self.is_token, tokens)) else 403
+            raise KaradaError(f"{cause}: set it in karada.toml, and start Karada again", status)
 
     def _check_host(self, host: str) -> None:
         name = _hostname(host)

@@ -32,6 +32,8 @@ export class Refusal extends Error {
   constructor(
     message: string,
     readonly status: number,
+    /** The cause for each field, where the server gives them. */
+    readonly fields: Record<string, string> = {},
   ) {
     super(message);
   }
@@ -48,7 +50,8 @@ async function answer(path: string, init: RequestInit): Promise<Response> {
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => undefined);
-  throw new Refusal(body?.error ?? `the server answered ${response.status}`, response.status);
+  const cause = body?.error ?? `the server answered ${response.status}`;
+  throw new Refusal(cause, response.status, body?.fields);
 }
 
 export async function request<Answer>(

@@ -1,0 +1,115 @@
+"""The app of `karada serve`: a host that a new config can replace while the socket stays open."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from karada_host.admin import RELOADER_PLUGIN, Reloader, origins
+from karada_host.config.model import Config, default_file, load_config, parse_config
+from karada_host.errors import KaradaError, StartupError
+from karada_host.hookspecs import hookimpl
+from karada_host.host import Host
+from karada_host.web.asgi import Receive, Scope, Send
+
+log = logging.getLogger("karada")
+
+LINGER_S = 5.0
+"""How long the requests of a replaced host may go on."""
+
+
+class ReloadingHost:
+    """An ASGI app that passes each request to the current host. It is also the `Reloader`."""
+
+    def __init__(self, path: Path | None, overrides: Mapping[str, Any]) -> None:
+        config = load_config(path, overrides)
+        self.file = (origins(config).file or default_file()).absolute()
+        self._overrides = overrides
+        self.host = self._build(config)
+        self._restart: asyncio.Task[None] | None = None
+        self._open = asyncio.Event()
+        self._open.set()
+        self._lost = asyncio.Event()
+        self._requests: set[asyncio.Timeout] = set()
+
+    @hookimpl
+    def karada_services(self) -> dict[type, object]:
+        return {Reloader: self}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.host(scope, receive, send)
+        await self._open.wait()
+        deadline = asyncio.timeout(None)
+        try:
+            async with deadline:
+                self._requests.add(deadline)
+                return await self.host(scope, receive, send)
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+        finally:
+            self._requests.discard(deadline)
+
+    async def watch(self) -> None:
+        """Waits for ever, unless a restart leaves no host running."""
+        await self._lost.wait()
+        raise StartupError("neither the new config nor the old one could start")
+
+    async def stop(self) -> None:
+        if self._restart and self._restart.cancel():
+            await asyncio.wait([self._restart])
+        await self.host.__aexit__()
+
+    def parse(self, content: bytes) -> Config:
+        # The socket was opened for these, and who may come in was decided for that socket.
+        running = {"server": self.host.config.server, "limits": self.host.config.limits}
+        return parse_config(self.file, content, self._overrides).model_copy(update=running)
+
+    async def restart(self, config: Config, commit: Callable[[], Awaitable[None]]) -> None:
+        if self._restart and not self._restart.done():
+            raise KaradaError("another change is being applied: try again in a moment", 409)
+        # In a task of its own, so that it is finished even if the caller hangs up.
+        self._restart = asyncio.create_task(self._replace(config, commit), name="restart")
+        await asyncio.shield(self._restart)
+
+    async def _replace(self, config: Config, commit: Callable[[], Awaitable[None]]) -> None:
+        old = self.host
+        new = await asyncio.to_thread(self._build, config)  # most faults show here, at no cost
+        self._open.clear()
+        try:
+            await self._hand_over(new, old)
+            await commit()
+            log.info("the new settings are in effect")
+        except Exception as error:
+            log.warning("going back to the old settings: %s", error)
+            await self._go_back(old)
+            raise
+        finally:
+            self._open.set()
+            for deadline in self._requests:
+                if deadline.when() is None:
+                    deadline.reschedule(asyncio.get_running_loop().time() + LINGER_S)
+
+    async def _go_back(self, old: Host) -> None:
+        try:
+            await self._hand_over(await asyncio.to_thread(self._build, old.config), old)
+        except Exception as error:
+            log.error("%s", error)
+            self._lost.set()
+
+    async def _hand_over(self, new: Host, old: Host) -> None:
+        """The hosts never run together, since plugins hold ports, locks and logins."""
+        await self.host.__aexit__()
+        self.host, new.url = new, old.url
+        await new.__aenter__()
+        if (new.config.skins, new.config.avatars) == (old.config.skins, old.config.avatars):
+            for name, avatar in old.avatars.items():
+                with suppress(KaradaError):  # the skin is gone
+                    if new.avatars[name].skin.name != avatar.skin.name:
+                        await new.avatars[name].activate_skin(avatar.skin.name)
+
+    def _build(self, config: Config) -> Host:
+        return Host(config, plugins={RELOADER_PLUGIN: self})

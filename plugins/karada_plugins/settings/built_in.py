@@ -1,0 +1,45 @@
+"""Plain words for the built-in plugins. Another plugin shows its package's summary."""
+
+_GROUPS = {
+    "Conversation": {
+        "llm": ("Language model", "Answers with a local or hosted model"),
+        "chat": ("Chat", "Takes messages and queues the replies"),
+        "memory": ("Memory", "Remembers earlier conversations"),
+        "tools": ("Tools", "Lets the model use tools"),
+    },
+    "Voice and hearing": {
+        "speech": ("Speech", "Says the replies, with lip-sync and captions"),
+        "piper": ("Piper", "Natural voices that run on this computer"),
+        "espeak": ("eSpeak NG", "A small robotic voice in many languages"),
+        "openai": ("Voice server", "A voice from any OpenAI-compatible server"),
+        "listen": ("Listening", "Hears you through the microphone"),
+    },
+    "Chat apps": {
+        "discord": ("Discord", "Answers as a Discord bot"),
+        "telegram": ("Telegram", "Answers as a Telegram bot"),
+        "matrix": ("Matrix", "Answers in Matrix rooms"),
+    },
+    "Character": {
+        "uploads": ("Uploads", "Takes in the clips and models that you drop"),
+        "rotation": ("Rotation", "Varies the clips of a state"),
+    },
+    "Agents": {
+        "mcp": ("MCP server", "Lets an agent drive the avatar with tools"),
+        "proxy": ("Proxy", "Acts out another app's talk with its model"),
+    },
+    "System": {
+        "viewer": ("Viewer", "This studio, and the overlay"),
+        "settings": ("Settings", "This tab"),
+        "websocket": ("WebSocket", "Keeps every screen in step"),
+        "rest": ("HTTP API", "The routes that the studio and scripts use"),
+        "metrics": ("Metrics", "Figures for Prometheus"),
+        "cluster": ("Cluster", "One avatar on several machines"),
+    },
+}
+
+BUILT_IN = {
+    name: (group, title, summary)
+    for group, plugins in _GROUPS.items()
+    for name, (title, summary) in plugins.items()
+}
+"""Each plugin's group, title and summary, in the order of the page."""
