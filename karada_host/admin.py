@@ -86,7 +86,7 @@ class Plugin:
         manager = self._running
         if not self.running:
             importlib.invalidate_caches()  # the missing package may have been installed since
-            plugin = discovery.load(self._entries)
+            plugin = discovery.load_entry(self._entries)
             manager = PluginManager({self.name: plugin}, hookspecs, alone=True)
         asked = (each for each in manager.of("karada_settings") if each.plugin == self.name)
         model = next((each.checked(type[BaseModel]) for each in asked), None)

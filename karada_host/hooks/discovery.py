@@ -57,7 +57,7 @@ def load_enabled(config: Config, given: Mapping[str, object]) -> dict[str, objec
 
     def load(name: str) -> None:
         if name not in (*loaded, *disable):
-            loaded[name] = plugin = given[name] if name in given else load(available[name])
+            loaded[name] = plugin = given[name] if name in given else load_entry(available[name])
             for needed in getattr(plugin, "karada_requires", ()):
                 if plain(needed) not in spelling or spelling[plain(needed)] in disable:
                     raise StartupError(f"plugin {name} needs {needed}, which is absent or disabled")
@@ -75,7 +75,7 @@ def load_enabled(config: Config, given: Mapping[str, object]) -> dict[str, objec
     return loaded
 
 
-def load(entries: list[EntryPoint]) -> object:
+def load_entry(entries: list[EntryPoint]) -> object:
     entry, *rivals = entries
     if rivals:
         owners = " and ".join(each.dist.name if each.dist else each.value for each in entries)

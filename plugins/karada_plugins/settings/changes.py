@@ -47,14 +47,19 @@ class Change:
         self.file, self.reloader = now.file, now.reloader
         self._plugins = copy.deepcopy(now.in_file)
         self._touched: dict[str, admin.Plugin] = {}
+        self._patches: dict[str, Any] = {}
 
         self._switch({side: asked[side] for side in SIDES if side in asked})
         for name, table in asked.items():
             if name not in SIDES:
-                self._set(self._find(name, f"plugins.{name}"), table)
+                plugin = self._find(name, f"plugins.{name}")
+                if plugin.name in self._patches:
+                    raise FieldError({f"plugins.{name}": "this plugin is named twice"})
+                self._set(plugin, table)
         self.content = self.file.edited(self._plugins)
         self.config: Config = self.reloader.parse(self.content)
         for plugin in self._touched.values():
+            self._keep_secrets_home(plugin)
             self._validate(plugin)
 
     @property
@@ -90,7 +95,8 @@ class Change:
 
         for plugin in now.plugins.values():
             on = is_on(plugin, **after)
-            if on == is_on(plugin, **before):
+            newly_off = plugin.name in after["disable"] and plugin.name not in before["disable"]
+            if on == is_on(plugin, **before) and not newly_off:
                 continue
             key = f"plugins.{plugin.name}"
             if (origin := now.switch_locked_by(plugin)) and on != plugin.running:
@@ -118,10 +124,14 @@ class Change:
             if _repeats(setting, patch, effective):
                 del value_at(patch, setting.key[:-1])[setting.key[-1]]
         new = merged(old, patch)
-        changed = [each for each in settings if _differs(each.key, old, new) or value_at(patch, each.key) is not None]
+        changed = [
+            each
+            for each in settings
+            if _differs(each.key, old, new) or value_at(patch, each.key) is not None
+        ]
         for setting in changed:
             self._check_allowed(plugin, setting, old, new)
-        self._keep_secrets_home(plugin, settings, patch, merged(effective, patch))
+        self._patches[plugin.name] = patch
         if changed:
             self._plugins[name], self._touched[plugin.name] = new, plugin
 
@@ -164,11 +174,11 @@ class Change:
                 409,
             )
 
-    def _keep_secrets_home(
-        self, plugin: admin.Plugin, settings: list[Setting], patch: Any, new: Any
-    ) -> None:
+    def _keep_secrets_home(self, plugin: admin.Plugin) -> None:
         """A new address gets only the secrets that came with it."""
-        old = self._now.table(plugin)
+        old, new = self._now.table(plugin), self._now.table(plugin, self.config)
+        settings = list(settings_of(self._model(plugin), old, new))
+        patch = self._patches.get(plugin.name)
         moved = [each.key[-1] for each in settings if _moves(each, old, new)]
         faults = {}
         for each in settings:

@@ -1,11 +1,14 @@
 """Editing `karada.toml`: its comments, order, encoding and line ends stay as they are."""
 
+import copy
 import hashlib
+import itertools
 import json
 import os
 import shutil
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +16,9 @@ from typing import Any
 
 from karada_host import KaradaError
 
+Key = tuple[str, ...]
+
+MOST_EDITS = 200
 NEW_FILE = "# Karada's config. The studio writes to it, and you may edit it too.\nversion = 1\n"
 
 
@@ -47,23 +53,18 @@ class ConfigFile:
 
     def edited(self, plugins: Mapping[str, Any]) -> bytes:
         """The content with this as its `[plugins]`. Only what differs is touched."""
-        import tomlkit  # slow to import, and most runs save nothing
-
-        before = tomllib.loads(self.text)
-        if plugins == before.get("plugins", {}):
+        before = tomllib.loads(self.text).get("plugins", {})
+        edits = list(itertools.islice(_differences(before, plugins, ("plugins",)), MOST_EDITS + 1))
+        if not edits:
             return self.content
-        source = self.text.removesuffix("\n") + "\n" if self.text.strip() else NEW_FILE
-        try:
-            document = tomlkit.parse(source)
-            after = tomllib.loads(source) | {"plugins": plugins}
-            _update(document, before, before | {"plugins": plugins})
-            text = document.as_string()
-            faithful = _pruned(tomllib.loads(text)) == _pruned(after)
-        except (ValueError, tomlkit.exceptions.TOMLKitError):
-            faithful = False
-        if not faithful:
-            cause = "this change cannot be written without disturbing the rest: make it by hand"
-            raise KaradaError(f"{self.path}: {cause}", 409)
+        if len(edits) > MOST_EDITS:
+            raise KaradaError(f"one save may change at most {MOST_EDITS} values", 413)
+        text = self.text.removesuffix("\n") + "\n" if self.text.strip() else NEW_FILE
+        for key, value in edits:
+            if (edited := _with_value(text, key, value)) is None:
+                cause = "cannot be written without disturbing the rest: set it by hand"
+                raise KaradaError(f"{self.path}: {'.'.join(key)[:200]} {cause}", 409)
+            text = edited
         if "\r\n" in self._decoded:
             text = text.replace("\n", "\r\n")
         return text.encode(json.detect_encoding(self.content))
@@ -96,18 +97,51 @@ _REVISION_KEY = os.urandom(16)
 """So that a revision cannot be used to test guesses at a secret in the file."""
 
 
-def _update(node: MutableMapping[str, Any], old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
-    for key in old.keys() - new.keys():
-        del node[key]
+def _differences(
+    old: Mapping[str, Any], new: Mapping[str, Any], at: Key
+) -> Iterator[tuple[Key, Any]]:
+    """Each key to set, with its value, and then each to remove, with `None`."""
     for key, value in new.items():
         before = old.get(key)
         if isinstance(before, dict) and isinstance(value, dict):
-            if before != value:
-                _update(node[key], before, value)
-        elif isinstance(before, list) and isinstance(value, list):
-            _update_list(node[key], before, value)
-        elif before != value or type(before) is not type(value):
-            node[key] = value
+            yield from _differences(before, value, (*at, key))
+        elif repr(before) != repr(value) and (before is not None or _pruned(value) != {}):
+            yield (*at, key), value
+    yield from (((*at, key), None) for key in old if key not in new)
+
+
+def _with_value(text: str, key: Key, value: Any) -> str | None:
+    """tomlkit misplaces a new table among dotted keys, so its work is read back and compared."""
+    import tomlkit  # slow to import, and most runs save nothing
+
+    expected = tomllib.loads(text)
+    _put(expected, key, value)
+    for inline in (False, True):
+        with suppress(ValueError, LookupError, tomlkit.exceptions.TOMLKitError):
+            document = tomlkit.parse(text)
+            _put(document, key, value, tomlkit.inline_table if inline else dict)
+            if _pruned(tomllib.loads(edited := document.as_string())) == _pruned(expected):
+                return edited
+    return None
+
+
+def _put(node: Any, key: Key, value: Any, new_table: Callable[[], Any] = dict) -> None:
+    name, *rest = key
+    if rest and name in node:
+        return _put(node[name], tuple(rest), value, new_table)
+    for inner in reversed(rest):
+        value = {inner: value}
+    if value is None:
+        del node[name]
+    elif isinstance(value, list) and isinstance(node.get(name), list):
+        _update_list(node[name], list(node[name]), value)
+    elif isinstance(value, dict):
+        table = new_table()
+        table.update(copy.deepcopy(value))
+        node[name] = table
+    else:
+        node[name] = value
+    return None
 
 
 def _update_list(node: list[Any], old: list[Any], new: list[Any]) -> None:

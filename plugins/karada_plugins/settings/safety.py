@@ -33,7 +33,7 @@ _WORDS = {
 _REASONS = {word: reason for reason, words in _WORDS.items() for word in words.split()}
 _DESCRIBED = {
     PROGRAM: re.compile(r"\b(command|program|executable|shell|script)s?\b", re.I),
-    PATH: re.compile(r"\b(path|folder|directory|file name)\b", re.I),
+    PATH: re.compile(r"\b(path|folder|directory|a file|file name)\b", re.I),
 }
 _SECRET_NAME = re.compile(
     r"(^|_)(key|keys|apikey|token|secret|password|passwd|pass|passphrase|credentials?|cookies?"

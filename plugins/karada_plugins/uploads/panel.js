@@ -130,17 +130,21 @@ export function mount(element, api) {
   const list = make("ul", {});
   const howToKeep = make(
     "p",
-    { className: "muted", hidden: true },
-    "To keep clips in a skin, set ",
+    { className: "muted for-clips", hidden: true },
+    "To keep clips in a skin, turn that on under Settings, in Uploads (",
     make("code", {}, "promote = true"),
-    " under ",
-    make("code", {}, "[plugins.uploads]"),
-    " in karada.toml, and restart.",
+    ").",
   );
   Object.assign(activity.style, { display: "contents" });
   /** @type {Promise<unknown>} */
   let queue = Promise.resolve();
-  const choice = make("label", { className: "row" }, make("small", {}, "Play as"), state, states);
+  const choice = make(
+    "label",
+    { className: "row for-clips" },
+    make("small", {}, "Play as"),
+    state,
+    states,
+  );
   element.append(...dropZone(enqueue, api.reveal), choice, activity, list, howToKeep);
 
   let skin = "";
@@ -152,6 +156,7 @@ export function mount(element, api) {
   /** @param {File[]} files */
   function enqueue(files) {
     const chosen = state.value.trim();
+    state.value = ""; // It is for these files alone.
     queue = queue.then(async () => {
       activity.replaceChildren();
       const unused = new Set(files.filter(({ name }) => /\.json$/i.test(name)));
@@ -206,7 +211,11 @@ export function mount(element, api) {
     const url = api.url(model ? "api/skins/upload" : "api/animations/upload");
     const answer = await post(url, form, progress, abort.signal).finally(() => row.remove());
     if (model) {
-      api.notify(`${answer.skin} is a new skin.`);
+      api.notify(
+        answer.existed
+          ? `You already have this model, as ${answer.skin}.`
+          : `${answer.skin} is a new skin.`,
+      );
       await api.request(`api/skins/${encodeURIComponent(answer.skin)}/activate`, {
         method: "POST",
       });
@@ -258,13 +267,22 @@ export function mount(element, api) {
     const plays = its.map((name) =>
       make("button", { onclick: () => preview(name) }, its.length > 1 ? `Play ${name}` : "Play"),
     );
+    let busy = false;
+    /** A second click, while the first is being carried out, is the same wish. */
+    const once = async (/** @type {(upload: Upload) => Promise<void>} */ act) => {
+      if (busy) return;
+      busy = true;
+      await act(upload).finally(() => {
+        busy = false;
+      });
+    };
     const keeping = { disabled: !promote, className: promote ? "primary" : "" };
     const buttons = make(
       "div",
       { className: "row pills" },
       ...plays,
-      make("button", { ...keeping, onclick: () => keep(upload) }, `Keep in ${skin}`),
-      make("button", { className: "quiet", onclick: () => remove(upload) }, "Remove"),
+      make("button", { ...keeping, onclick: () => once(keep) }, `Keep in ${skin}`),
+      make("button", { className: "quiet", onclick: () => once(remove) }, "Remove"),
     );
     buttons.style.margin = "7px 0 4px";
     return make("li", {}, make("div", {}, title.join(", ") || upload.upload_id), life, buttons);

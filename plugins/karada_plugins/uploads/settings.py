@@ -14,9 +14,19 @@ _SYNTH_VARIABLES: dict[str, tuple[str, Any]] = {
 
 
 class Settings(BaseModel):
-    ttl_days: Days = 7
-    promote: bool = False
-    total_bytes: int = Field(2 * 2**30, ge=1)
+    ttl_days: Days = Field(
+        7,
+        title="Days to keep uploads",
+        description="After that, a clip that is not kept in a skin is removed. 0 is for ever",
+        json_schema_extra={"env": _SYNTH_VARIABLES["ttl_days"][0]},
+    )
+    promote: bool = Field(
+        False,
+        title="Keep clips in skins",
+        description="Lets the studio copy an uploaded clip into a skin",
+        json_schema_extra={"env": _SYNTH_VARIABLES["promote"][0]},
+    )
+    total_bytes: int = Field(2 * 2**30, ge=1, description="The most that all uploads may take")
 
     @model_validator(mode="before")
     @classmethod

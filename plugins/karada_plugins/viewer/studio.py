@@ -10,7 +10,11 @@ from karada_plugins.contracts.panel import Tab
 _SCRIPTS = Path(__file__).parent / "panels"
 
 _BUILT_IN = {
+    Panel("problems", "Problems", _SCRIPTS / "problems.js", 5, "character"): "/api/karada/check",
     Panel("skins", "Skins", _SCRIPTS / "skins.js", 10): "/api/karada/skins",
+    Panel(
+        "personality", "Personality", _SCRIPTS / "personality.js", 65, "character"
+    ): "/api/skins/<name>/personality",
     Panel("states", "States", _SCRIPTS / "states.js", 70): "/ws",
     Panel("face", "Face", _SCRIPTS / "face.js", 80): "/api/karada/face",
     Panel("claims", "Claims", _SCRIPTS / "claims.js", 90): "/api/karada/contexts",

@@ -2,6 +2,7 @@
 
 const EXPRESSIONS = ["smile", "grin", "wink", "surprised", "sad", "angry"];
 const EMOTIONS = ["happy", "relaxed", "sad", "angry", "surprised"];
+const MOST_SLIDERS = 12;
 
 /** @param {unknown} value */
 function namesIn(value) {
@@ -24,16 +25,66 @@ export function mount(element, api) {
   const sliders = Object.assign(document.createElement("div"), { className: "sliders" });
   const reset = Object.assign(document.createElement("button"), { className: "quiet" });
   reset.textContent = "Reset face";
-  element.append(pills, sliders);
+  const lacking = Object.assign(document.createElement("p"), { className: "muted note" });
+  sliders.append(reset);
+  element.append(pills, sliders, lacking);
+  /** The emotions that always have a slider. */
+  let emotions = EMOTIONS;
+  let expression = "";
   /** @type {Record<string, number>} */
   let values = {};
   let sending = false;
   let unsent = false;
 
+  /**
+   * Whether two names move the same parts of this model, as `joy` and `happy` may.
+   * @param {string} name
+   * @param {string} other
+   */
+  function alike(name, other) {
+    const parts = (/** @type {string} */ each) =>
+      Object.keys(api.faceOf(each) ?? {})
+        .sort()
+        .join();
+    return (
+      name === other ||
+      (!emotions.includes(other) && parts(name) !== "" && parts(name) === parts(other))
+    );
+  }
+
+  /** An emotion that somebody else set gets a slider too, unless one already stands for it. */
   function show() {
-    for (const slider of sliders.querySelectorAll("input")) {
-      slider.value = String(values[slider.name] ?? 0);
+    const inputs = () => [...sliders.querySelectorAll("input")];
+    const set = Object.keys(values);
+    for (const slider of inputs()) {
+      const spare = !emotions.includes(slider.name) && !set.includes(slider.name);
+      if (spare && slider !== document.activeElement) slider.parentElement?.remove();
     }
+    for (const name of set.slice(0, MOST_SLIDERS)) {
+      if (!inputs().some((slider) => alike(slider.name, name))) reset.before(sliderFor(name));
+    }
+    for (const slider of inputs()) {
+      const its = set.filter((name) => alike(slider.name, name));
+      slider.value = String(Math.max(0, ...its.map((name) => values[name] ?? 0)));
+    }
+    markLacking();
+  }
+
+  function markLacking() {
+    const lacks = (/** @type {string} */ name) =>
+      Object.keys(api.faceOf(name) ?? { name }).length === 0;
+    const missing = new Set();
+    for (const control of [
+      ...pills.querySelectorAll("button"),
+      ...sliders.querySelectorAll("input"),
+    ]) {
+      control.disabled = lacks(control.name);
+      if (control.disabled) missing.add(label(control.name));
+    }
+    lacking.textContent = missing.size
+      ? `This model has no face for: ${[...missing].join(", ")}.`
+      : "";
+    mark(expression);
   }
 
   /** One request at a time, so that a drag's last value is the one that stays. */
@@ -56,7 +107,8 @@ export function mount(element, api) {
     const slider = document.createElement("input");
     Object.assign(slider, { type: "range", name, min: "0", max: "1", step: "0.05" });
     slider.oninput = () => {
-      values = { ...values, [name]: slider.valueAsNumber };
+      const others = Object.entries(values).filter(([other]) => !alike(name, other));
+      values = { ...Object.fromEntries(others), [name]: slider.valueAsNumber };
       return send();
     };
     const row = Object.assign(document.createElement("label"), { className: "muted capital" });
@@ -70,15 +122,15 @@ export function mount(element, api) {
    */
   function pillFor(name, title) {
     const button = document.createElement("button");
-    Object.assign(button, { className: "capital", value: name, textContent: label(name), title });
+    Object.assign(button, { className: "capital", name, textContent: label(name), title });
     button.onclick = () => api.request("api/karada/expression", { json: { name, intensity: 1 } });
     return button;
   }
 
-  /** @param {string} [active] */
-  function mark(active) {
+  function mark(active = "") {
+    expression = active;
     for (const button of pills.querySelectorAll("button")) {
-      button.setAttribute("aria-pressed", String(button.value === active));
+      button.setAttribute("aria-pressed", String(button.name === active && !button.disabled));
     }
   }
 
@@ -93,8 +145,8 @@ export function mount(element, api) {
     pills.replaceChildren(
       ...(own.length ? own : EXPRESSIONS).map((n) => pillFor(n, describe(n) ?? "")),
     );
-    const emotions = new Set([...EMOTIONS, ...namesIn(persona.emotions)]);
-    sliders.replaceChildren(...[...emotions].map(sliderFor), reset);
+    emotions = [...new Set([...EMOTIONS, ...namesIn(persona.emotions)])];
+    sliders.replaceChildren(...emotions.map(sliderFor), reset);
     show();
   }
 
@@ -110,6 +162,9 @@ export function mount(element, api) {
   });
   api.on("vrm_expression_set", ({ name }) => mark(name));
   api.on("vrm_expression_clear", () => mark());
+  // A replay has no message for an expression that ended meanwhile.
+  api.on("state_full", (state) => mark(state.expression?.name));
+  api.on("model_shown", show);
   api.on("state_full", list);
   api.on("skin", list);
   return list();

@@ -2,6 +2,9 @@
 
 const CONTEXT = `studio-${Math.random().toString(36).slice(2, 8)}`;
 
+/** A state that does not show this long after its button was pressed is not going to. */
+const ANSWER_MS = 500;
+
 /** @type {Record<string, string>} */
 const ICONS = {
   idle: "M3 12h3.5l2.5-6 5 12 2.5-6H21",
@@ -29,9 +32,14 @@ export function mount(element, api) {
   if (api.role !== "control") return;
   const tiles = Object.assign(document.createElement("div"), { className: "tiles" });
   const pills = Object.assign(document.createElement("div"), { className: "row pills" });
-  element.append(tiles, pills);
+  const note = Object.assign(document.createElement("p"), { className: "muted note" });
+  note.setAttribute("role", "status");
+  element.append(tiles, pills, note);
   let showing = "";
-  let held = "";
+  let held = "idle";
+  /** The state that was pressed last, until it shows. */
+  let awaited = "";
+  let explaining = 0;
 
   function mark() {
     for (const button of element.querySelectorAll("button")) {
@@ -39,14 +47,48 @@ export function mount(element, api) {
     }
   }
 
+  /** Says why the state that was asked for does not show. */
+  async function explain() {
+    const turn = explaining;
+    /** @type {{contexts?: Karada.Json[]}} */
+    const { contexts } = await api.request("api/karada/contexts").catch(() => ({}));
+    if (turn !== explaining || !api.accepts("action")) return;
+    const own = contexts?.find((claim) => claim.context_id === CONTEXT);
+    if (contexts && !own) held = "idle"; // Somebody ended it.
+    const wanted = awaited || (held === "idle" ? "" : held);
+    const holder = contexts?.find((claim) => claim.showing);
+    if (!wanted || wanted === showing || (contexts && !holder)) {
+      note.textContent = "";
+      return;
+    }
+    const who = holder ? `Another caller (${holder.source})` : "Another caller";
+    const next =
+      wanted !== "idle" && wanted === held
+        ? `“${held}” plays when that ends.`
+        : "End it under More, in Claims.";
+    const ours = holder?.context_id === CONTEXT;
+    note.textContent = ours
+      ? `“${held}” is held, and outranks “${wanted}”. Press it again to let go.`
+      : `${who} holds the body with “${showing}”. ${next}`;
+  }
+
+  function explainSoon() {
+    clearTimeout(explaining);
+    explaining = window.setTimeout(explain, ANSWER_MS);
+  }
+
+  function claim() {
+    return api.send({ type: "action", state: held, context_id: CONTEXT, wait: true });
+  }
+
   /** @param {{name: string, loop: boolean}} state */
   function press({ name, loop }) {
-    if (loop) held = name === held && name === showing ? "idle" : name;
-    const action = loop
-      ? { state: held, context_id: CONTEXT, wait: true }
-      : { state: name, gesture: true };
-    if (!api.send({ type: "action", ...action }))
-      api.notify("The server is not connected.", "error");
+    if (loop) held = name === held ? "idle" : name;
+    const sent = loop ? claim() : api.send({ type: "action", state: name, gesture: true });
+    if (!sent) api.notify("The server is not connected.", "error");
+    awaited = loop && name !== held ? "" : name;
+    note.textContent = "";
+    explainSoon();
   }
 
   /** @param {{name: string, loop: boolean}} state */
@@ -75,8 +117,14 @@ export function mount(element, api) {
   }
 
   api.on("vrm_animation", ({ state }) => {
+    if (state !== showing) awaited = note.textContent = "";
     showing = state;
     mark();
+    if (held !== "idle") explainSoon();
+  });
+  // The server ends a socket's claims when it closes, so a new socket claims again.
+  api.on("state_full", () => {
+    if (held !== "idle" && claim()) explainSoon();
   });
   api.on("state_full", list);
   api.on("skin", list);

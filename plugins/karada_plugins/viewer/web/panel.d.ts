@@ -78,6 +78,11 @@ declare namespace Karada {
     readonly microphone: Microphone;
     /** Shows a short note over the picture. */
     notify(text: string, kind?: "info" | "error"): void;
+    /**
+     * The model's own controls that an expression or emotion moves, with their weights: none if the
+     * model cannot show it. `undefined` until the first `model_shown`.
+     */
+    faceOf(name: string): Record<string, number> | undefined;
     /** Brings a part of a panel into sight: chooses its tab, opens its card and scrolls to it. */
     reveal(element: Element): void;
   }

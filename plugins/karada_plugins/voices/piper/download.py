@@ -4,6 +4,7 @@ import json
 import os
 import re
 import secrets
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
@@ -16,6 +17,8 @@ SUGGESTED = "en_US-ljspeech-medium"
 HUB = "https://huggingface.co"
 CATALOGUE = "https://rhasspy.github.io/piper-samples/"
 TIMEOUT_S = 60
+
+Progress = Callable[[int, int], None]
 
 _NAME = re.compile(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
 
@@ -43,8 +46,11 @@ def command(name: str, config: Path | None, folder: Path | None) -> None:
     click.echo("Speak with it: karada serve --enable piper")
 
 
-def download(name: str, folder: Path) -> Path:
-    """The model's path. It appears only once it is whole, and after its config."""
+def download(name: str, folder: Path, progress: Progress | None = None) -> Path:
+    """The model's path. It appears only once it is whole, and after its config.
+
+    `progress` is told the model's bytes so far and in all, in place of a bar in the terminal.
+    """
     if not (parts := _NAME.fullmatch(name.strip())):
         raise KaradaError(f"a voice has a name like {SUGGESTED}: see {CATALOGUE}")
     language, speaker, quality = parts[1].lower(), parts[3], parts[4].lower()
@@ -54,7 +60,7 @@ def download(name: str, folder: Path) -> Path:
     place = quote(f"rhasspy/piper-voices/resolve/main/{language}/{locale}/{speaker}/{quality}")
     for file in (Path(f"{model}.json"), model):
         if not file.exists():
-            _fetch(f"{hub}/{place}/{quote(file.name)}", file)
+            _fetch(f"{hub}/{place}/{quote(file.name)}", file, progress)
     return model
 
 
@@ -64,7 +70,7 @@ def _timeout_s() -> float:
     return max(TIMEOUT_S, int(asked)) if asked.isdecimal() else TIMEOUT_S
 
 
-def _fetch(url: str, file: Path) -> None:
+def _fetch(url: str, file: Path, progress: Progress | None) -> None:
     import httpx
 
     partial = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
@@ -76,10 +82,12 @@ def _fetch(url: str, file: Path) -> None:
                 raise KaradaError(f"{url} answered {response.status_code}, but with no voice")
             size = int(response.headers.get("content-length", 0))
             file.parent.mkdir(parents=True, exist_ok=True)
-            bar = click.progressbar(length=size or 1, label=file.name)
+            bar = click.progressbar(length=size or 1, label=file.name, hidden=bool(progress))
             with partial.open("wb") as sink, bar:
                 for chunk in response.iter_bytes():
                     bar.update(sink.write(chunk))
+                    if progress and file.suffix == ".onnx":
+                        progress(sink.tell(), size)
         partial.replace(file)
     except httpx.HTTPError as error:
         raise KaradaError(f"{url} could not be downloaded: {error}") from None

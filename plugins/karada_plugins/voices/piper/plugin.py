@@ -8,11 +8,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import BaseModel, Field
+from quart import Blueprint
 
 from karada_host import Context, KaradaError, hookimpl
 from karada_plugins.contracts import Recording, Voice
 from karada_plugins.voices.piper.download import SUGGESTED
 from karada_plugins.voices.piper.process import Process
+from karada_plugins.voices.piper.routes import download_routes
 
 if find_spec("piper") is None:
     raise ModuleNotFoundError("No module named 'piper'", name="piper")
@@ -43,6 +45,10 @@ class Piper:
     def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:
         self._ctx = ctx
         return {Voice: self}
+
+    @hookimpl
+    def karada_routes(self, ctx: Context[Settings]) -> Blueprint:
+        return download_routes(ctx)
 
     @hookimpl
     async def karada_lifespan(self, ctx: Context[Settings]) -> AsyncIterator[None]:

@@ -7,10 +7,13 @@ import { steerCamera } from "./studio/orbit";
 import { showPanels } from "./studio/panels";
 import { addPodium } from "./studio/podium";
 import { showReadout } from "./studio/readout";
+import { offerTokenForm, recallToken } from "./studio/token";
 
+recallToken();
 openPage((viewer, speech) => {
   viewer.stage.camera.margin = 1.3;
   showReadout(viewer, addPodium(viewer));
+  offerTokenForm(viewer);
   steerCamera(viewer);
   showPanels(viewer);
   showMicrophoneBadge();

@@ -2,6 +2,7 @@
 
 import { causeOf } from "../cause";
 import { make } from "../dom";
+import { Vocabulary } from "../face/vocabulary";
 import { address, request } from "../link/http";
 import { microphone } from "../listen/microphone";
 import { notify } from "../notices";
@@ -10,7 +11,7 @@ import type { Setup } from "../wire";
 import { Tabs } from "./tabs";
 
 /** Panels load after the replay, so a new listener is given the latest of these at once. */
-const REMEMBERED = ["vrm_animation", "vrm_model", "vrm_face", "state_full"];
+const REMEMBERED = ["vrm_animation", "vrm_model", "vrm_face", "state_full", "model_shown"];
 
 /** These are their tab's main matter, so they have no heading and do not fold. */
 const UNFRAMED = ["welcome", "chat", "listen", "stage", "settings"];
@@ -23,6 +24,15 @@ function panelApi(viewer: Viewer, tabs: Tabs): Karada.PanelApi {
   const { connection } = viewer;
   const latest = new Map<string, unknown>();
   for (const type of REMEMBERED) connection.messages.on(type, (m) => latest.set(type, m));
+  let vocabulary: Vocabulary | undefined;
+  let fitted: unknown[] = [];
+  viewer.events.on("frame", () => {
+    const [figure, persona] = [viewer.stage.figure, viewer.setup?.persona];
+    if (!figure || !persona || (figure === fitted[0] && persona === fitted[1])) return;
+    fitted = [figure, persona];
+    vocabulary = new Vocabulary(figure.controls, persona);
+    connection.messages.emit("model_shown", { type: "model_shown" });
+  });
   return Object.freeze({
     get role() {
       return viewer.setup?.role ?? "watch";
@@ -31,6 +41,9 @@ function panelApi(viewer: Viewer, tabs: Tabs): Karada.PanelApi {
     request,
     notify,
     microphone,
+    faceOf: (name) =>
+      vocabulary &&
+      Object.fromEntries([...vocabulary.expression(name)].map(([c, weight]) => [c.name, weight])),
     reveal: (element) => tabs.reveal(element),
     send: (message) => connection.send(message),
     accepts: (type) => connection.accepts(type),

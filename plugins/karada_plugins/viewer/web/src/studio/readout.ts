@@ -24,11 +24,19 @@ function goTo(parameter: string, value: string): void {
   location.assign(url.href);
 }
 
-function introduce({ persona, role, avatars, state: { skin, avatar } }: Setup): void {
+/** A skin whose model is missing or damaged wears another's, which must not pass for its own. */
+function borrowedModel({ skin, vrm_model }: Setup["state"]): string {
+  const folder = /^\/(?:.*\/)?skins\/([^/]+)\/[^/]+$/.exec(vrm_model.url)?.[1];
+  const owner = folder && decodeURIComponent(folder);
+  return owner && owner !== skin
+    ? `This is ${owner}’s model: ${skin} has none that can be shown.`
+    : "";
+}
+
+function introduce({ persona, avatars, state: { skin, avatar } }: Setup): void {
   const name = text(persona.name) || skin;
   byId("name").textContent = name;
   byId("description").textContent = text(persona.description);
-  byId("watching").hidden = role === "control";
   document.title = `${name} · Karada`;
   const picker = byId<HTMLSelectElement>("avatars");
   picker.replaceChildren(...avatars.map((each) => make("option", { value: each }, each)));
@@ -41,16 +49,13 @@ export function showReadout(viewer: Viewer, light: Color): void {
   const { connection, director, events } = viewer;
   byId<HTMLAnchorElement>("overlay").href = address("view");
   events.on("setup", introduce);
+  events.on("setup", ({ state }) => {
+    byId("borrowed").textContent = borrowedModel(state);
+  });
 
-  const unlock = byId<HTMLFormElement>("unlock");
-  unlock.onsubmit = (event) => {
-    event.preventDefault();
-    goTo("token", byId<HTMLInputElement>("token").value.trim());
-  };
   connection.changes.on("status", (status) => {
     byId("status").textContent = STATUS_WORDS[status.is];
     byId("status").dataset.status = status.is;
-    unlock.hidden = !(status.is === "refused" && status.code === 4401);
   });
 
   director.on("shown", ({ state, clip }) => {

@@ -9,7 +9,7 @@ import pytest
 from karada_host.reloading import ReloadingHost
 from tests.support import skins
 
-THIRD_PARTY = '''
+THIRD_PARTY = """
 from enum import Enum
 from pathlib import Path
 from pydantic import BaseModel, Field, SecretStr
@@ -46,7 +46,7 @@ def karada_lifespan(ctx):
     if ctx.settings.greeting == "crash":
         raise RuntimeError("no such greeting")
     started.append(ctx.settings)
-'''
+"""
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import pytest
+import quart
 from pydantic import BaseModel, Field, FilePath, ImportString, SecretStr, create_model
-from quart import Blueprint, request
+from quart import Blueprint
 
 from karada_host import endpoint, hookimpl, serve
 from karada_plugins.settings.fields import settings_of
@@ -31,7 +32,7 @@ async def test_a_stored_secret_does_not_follow_a_changed_address(studio):
     host = await studio(LAMP)
     answer = await host.patch({"lamp": {"hub": ELSEWHERE}})
     assert list(answer.json()["fields"]) == ["plugins.lamp.password"]
-    assert (await host.patch({"lamp": {"hub": ELSEWHERE, "password": "another"}})).is_success
+    assert (await host.patch({"lamp": {"hub": ELSEWHERE, "password": "hunter3"}})).is_success
     assert (await host.patch({"lamp": {"hub": None}})).status_code == 400
     assert (await host.patch({"lamp": {"hub": None, "password": None}})).is_success
     assert host.running("lamp").password is None
@@ -40,7 +41,7 @@ async def test_a_stored_secret_does_not_follow_a_changed_address(studio):
 async def test_nor_does_one_from_the_environment(studio, monkeypatch):
     monkeypatch.setenv("KARADA_PLUGINS__LAMP__PASSWORD", SECRET)
     host = await studio("")
-    for patch in ({}, {"password": None}, {"password": "another"}):
+    for patch in ({}, {"password": None}, {"password": "hunter3"}):
         assert (await host.patch({"lamp": {"hub": ELSEWHERE} | patch})).is_client_error
     assert host.file.read_text() == ""
 
@@ -154,7 +155,9 @@ async def test_who_may_reach_the_settings(studio, config, callers):
     for headers, status in callers:
         answers = [await host.get(headers=headers), await host.patch({}, headers=headers)]
         assert [each.status_code for each in answers] == [status, status], headers
-    ours = [route for route in host.app.host.routes if route.path.startswith("/api/karada/settings")]
+    ours = [
+        route for route in host.app.host.routes if route.path.startswith("/api/karada/settings")
+    ]
     assert {route.access for route in ours} == {"admin"}
 
 
@@ -169,7 +172,9 @@ async def test_an_embedded_host_is_read_only(karada):
     host = await karada("settings", "llm", plugins={"llm": {"model": "x", "api_key": SECRET}})
     answer = await host.http.get("/api/karada/settings")
     assert (answer.json()["plugins"]["llm"]["model"], SECRET in answer.text) == ("x", False)
-    answer = await host.http.patch("/api/karada/settings", json={"plugins": {"llm": {"model": "y"}}})
+    answer = await host.http.patch(
+        "/api/karada/settings", json={"plugins": {"llm": {"model": "y"}}}
+    )
     assert (answer.status_code, "another program" in answer.text) == (403, True)
 
 
@@ -191,7 +196,7 @@ async def test_test_lists_models_and_sends_the_stored_key_only_to_its_own_addres
             @routes.get("/<name>/models")
             @endpoint("public")
             async def models(name: str) -> Any:
-                keys.append(request.headers.get("Authorization"))
+                keys.append(quart.request.headers.get("Authorization"))
                 answers = {"locked": ({}, 401), "page": ("<html>", 200)}
                 return answers.get(name, {"data": [{"id": "b"}, {"id": "A"}]})
 

@@ -7,7 +7,7 @@ import sys
 import tomllib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from karada_host import load_config
@@ -38,7 +38,11 @@ async def test_a_first_save_makes_a_file_that_is_found_from_any_folder(studio, m
     assert host.running("llm").model == "x"
     assert sys.platform == "win32" or stat.S_IMODE(host.file.stat().st_mode) == 0o600
     monkeypatch.chdir(site)
-    assert load_config().plugins.model_dump() == {"enable": ["llm"], "disable": [], "llm": {"model": "x"}}
+    assert load_config().plugins.model_dump() == {
+        "enable": ["llm"],
+        "disable": [],
+        "llm": {"model": "x"},
+    }
 
 
 @pytest.mark.parametrize(
@@ -47,7 +51,9 @@ async def test_a_first_save_makes_a_file_that_is_found_from_any_folder(studio, m
 async def test_only_the_changed_lines_of_the_file_change(studio, encoding, line_end):
     host = await studio(LAMP.replace("\n", line_end).encode(encoding))
     await host.patch({"enable": ["lamp", "llm"], "lamp": {"greeting": 'a "b" \\ c'}})
-    expected = LAMP.replace('"héllo"', r'"a \"b\" \\ c"').replace("desk's\n", 'desk\'s\n    "llm",\n')
+    expected = LAMP.replace('"héllo"', r'"a \"b\" \\ c"').replace(
+        "desk's\n", 'desk\'s\n    "llm",\n'
+    )
     assert host.file.read_bytes() == expected.replace("\n", line_end).encode(encoding)
     assert host.running("lamp").greeting == 'a "b" \\ c'
 
@@ -58,7 +64,7 @@ SPELLINGS = [
     'plugins.a.x = 1\nplugins.enable = ["a"]\n[skins]\nwatch = false',
     "plugins = { a = { x = 1, y = { x = 2 } } }",
     "[plugins.a]\nx = 1\n[server]\nport = 1\n[plugins.b.y]\nx = [1, 2]\n[plugins]\nenable = []",
-    "[plugins]\na.x = 1\nb = { x = true }\n[[plugins.a.y]]\nx = 1",
+    "[plugins]\na.x = 1\nb = { x = true }\n[[plugins.a.rows]]\nx = 1",
 ]
 NAMES = st.sampled_from(["x", "y", "é z"])
 PLAIN = st.none() | st.booleans() | st.text(max_size=4) | st.lists(st.integers(0, 2), max_size=3)
@@ -72,6 +78,7 @@ def test_any_spelling_of_toml_takes_any_change(text, patch):
         inner = {k: pruned(v) if isinstance(v, dict) else v for k, v in table.items()}
         return {key: value for key, value in inner.items() if value != {}}
 
+    note((text, patch))
     before = tomllib.loads(text)
     plugins = merged(before.get("plugins", {}), patch)
     after = tomllib.loads(ConfigFile("karada.toml", text.encode()).edited(plugins).decode())
@@ -157,7 +164,9 @@ async def test_what_a_flag_or_a_variable_sets_is_locked(studio, monkeypatch):
         assert {each["locked_by"]: each["value"] for each in form if each["locked_by"]} == locked
     assert (await host.patch({"lamp": {"light": {"level": 1}}})).status_code == 409
     rows = (await host.get("/plugins")).json()["plugins"]
-    assert {row["name"]: row["locked_by"] for row in rows if row["locked_by"]} == {"lamp": "--enable"}
+    assert {row["name"]: row["locked_by"] for row in rows if row["locked_by"]} == {
+        "lamp": "--enable"
+    }
     assert (await host.patch({"disable": ["lamp"]})).status_code == 409
     await host.patch({"lamp": {"loud": True}})
     assert host.saved == {"lamp": {"loud": True}}
@@ -189,7 +198,7 @@ async def test_listing_imports_no_plugin_that_is_off(studio, monkeypatch):
 
 
 async def test_the_chosen_skin_outlasts_a_save_though_a_flag_named_another(studio, tmp_path):
-    skins.write(tmp_path / "skins", {"Mika/persona.json": {}})
+    skins.write(tmp_path / "skins", {"Mika/animations/idle/Idle.glb": 4})
     host = await studio("", {"skins": {"dir": tmp_path / "skins", "active": "Kara"}})
     await host.app.host.server.activate_skin("Mika")
     await host.patch({"enable": ["lamp"]})
@@ -207,7 +216,12 @@ for last_step in range(1, 10_000):
     file.path.write_bytes(file.content)
     if not (child := os.fork()):
         steps = iter(range(last_step))
-        sys.setprofile(lambda *_: next(steps, None) is None and os.kill(os.getpid(), 9))
+        def step(frame, event, function):
+            owner = type(getattr(function, "__self__", None)).__name__
+            reaches_disk = getattr(function, "__module__", "") == "posix" or "Writer" in owner
+            if event.startswith("c_") and reaches_disk and next(steps, None) is None:
+                os.kill(os.getpid(), 9)
+        sys.setprofile(step)
         file.replace(b"new = true")
         os._exit(0)
     finished = os.waitpid(child, 0)[1] == 0

@@ -1,0 +1,66 @@
+/** The form that asks for a token. What is typed there stays in this tab, out of the address bar. */
+
+import { byId } from "../dom";
+import { query } from "../link/http";
+import { block } from "../notices";
+import type { Viewer } from "../viewer";
+
+const REMEMBERED = `karada-token:${new URL(".", location.href).pathname}`;
+
+/** Call it before the first request. A token in the address comes first. */
+export function recallToken(): void {
+  try {
+    const token = sessionStorage.getItem(REMEMBERED);
+    if (token && !query.has("token")) query.set("token", token);
+  } catch {
+    // The browser is set to keep no data.
+  }
+}
+
+function reopenWith(token: string): void {
+  const url = new URL(location.href);
+  url.searchParams.delete("token");
+  try {
+    sessionStorage.setItem(REMEMBERED, token);
+  } catch {
+    if (token) url.searchParams.set("token", token); // Nothing else outlasts the reload.
+  }
+  history.replaceState(null, "", url);
+  location.reload();
+}
+
+function tokenIn(typed: string): string {
+  const link = /^https?:\/\/[^?]*(\?[^#]*)/.exec(typed);
+  return (link && new URLSearchParams(link[1]).get("token")) || typed;
+}
+
+export function offerTokenForm({ connection, events }: Viewer): void {
+  const [form, cancel, watching] = [byId("unlock"), byId("unlock-cancel"), byId("watching")];
+  const input = byId<HTMLInputElement>("token");
+  const isRefused = () => connection.status.is === "refused" && connection.status.code === 4401;
+  function show(open: boolean): void {
+    form.hidden = !open;
+    watching.setAttribute("aria-expanded", String(open));
+    // With a wrong token, Cancel forgets it: the server may let anyone watch.
+    cancel.hidden = isRefused() && !query.has("token");
+    if (open) input.focus();
+  }
+
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    reopenWith(tokenIn(input.value.trim()));
+  };
+  watching.onclick = () => show(form.hidden === true);
+  cancel.onclick = () => (isRefused() ? reopenWith("") : show(false));
+  events.on("setup", ({ role }) => {
+    watching.hidden = role === "control";
+  });
+  connection.changes.on("status", ({ is }) => {
+    if (is === "offline") return; // The form stays while the server restarts.
+    show(isRefused());
+    if (!isRefused()) return;
+    block(
+      query.has("token") ? "The token is wrong, or has changed." : "This studio needs a token.",
+    );
+  });
+}
