@@ -58,7 +58,9 @@ def test_a_button_says_who_holds_the_body(open_page, served):
 
 def test_the_face_panel_shows_what_the_model_can_and_does_show(open_page, served, folder):
     faces = {"beam": {"targets": {"happy": 1}}, "ears": {"targets": {"noSuchMorph": 1}}}
-    skins.write(folder, {"Plain/model.vrm": MODEL, "Plain/persona.json": {"facial_expressions": faces}})
+    skins.write(
+        folder, {"Plain/model.vrm": MODEL, "Plain/persona.json": {"facial_expressions": faces}}
+    )
     served.http.post("/api/skins/Plain/activate")
     page = open_page(served.url + CHARACTER, size=SIZE)
     expect(button(page, "ears")).to_be_disabled()

@@ -7,9 +7,13 @@ from redis.asyncio.connection import Connection, parse_url
 
 
 class Settings(BaseModel):
-    url: SecretStr
-    name: str = Field("karada", pattern=r"^[\w.:-]{1,64}$")
-    lease_s: float = Field(3, ge=0.5, le=60)
+    url: SecretStr = Field(description="The address of the Redis that the nodes share")
+    name: str = Field(
+        "karada",
+        pattern=r"^[\w.:-]{1,64}$",
+        description="Nodes with the same name form one cluster",
+    )
+    lease_s: float = Field(3, ge=0.5, le=60, description="How long a silent node is waited for")
 
     @field_validator("url")
     @classmethod

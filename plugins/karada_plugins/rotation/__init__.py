@@ -19,9 +19,18 @@ def _ascending(interval: tuple[float, float]) -> tuple[float, float]:
 
 
 class Rotation(BaseModel):
-    mode: Literal["auto", "cycle", "variations", "off"] = "auto"
-    interval_s: Annotated[tuple[float, float], AfterValidator(_ascending)] | None = None
-    emotion_speedup: float = Field(0.5, ge=0, lt=1)
+    mode: Literal["auto", "cycle", "variations", "off"] = Field(
+        "auto", description="How the state's clips take turns"
+    )
+    interval_s: Annotated[tuple[float, float], AfterValidator(_ascending)] | None = Field(
+        None, description="The shortest and longest wait, such as [10, 20]"
+    )
+    emotion_speedup: float = Field(
+        0.5,
+        ge=0,
+        lt=1,
+        description="The part of a wait that an emotion at full strength takes away",
+    )
 
 
 class Settings(BaseModel, extra="allow"):

@@ -13,6 +13,8 @@ _GROUPS = {
         "espeak": ("eSpeak NG", "A small robotic voice in many languages"),
         "openai": ("Voice server", "A voice from any OpenAI-compatible server"),
         "listen": ("Listening", "Hears you through the microphone"),
+        "whisper": ("Whisper", "Turns speech into text on this computer"),
+        "transcribe": ("Transcription server", "Has a server turn speech into text"),
     },
     "Chat apps": {
         "discord": ("Discord", "Answers as a Discord bot"),
@@ -21,6 +23,7 @@ _GROUPS = {
     },
     "Character": {
         "uploads": ("Uploads", "Takes in the clips and models that you drop"),
+        "check": ("Check", "Finds faults in your skins"),
         "rotation": ("Rotation", "Varies the clips of a state"),
     },
     "Agents": {

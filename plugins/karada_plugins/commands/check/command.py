@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from karada_host import Config, KaradaError, files, load_config
+from karada_host import Config, KaradaError, admin, files, load_config
 from karada_plugins.commands.check import printing, skins
 from karada_plugins.commands.check.clips import check_clip, descriptor_beside
 from karada_plugins.commands.check.models import check_model
@@ -50,7 +50,7 @@ def _check(report: Report, path: Path | None, file: Path | None, skins_dir: Path
     elif path and path.is_dir() and not _is_skin(path):
         path, skins_dir = None, path
     config = load_config(file, {"skins": {"dir": skins_dir}})
-    file = file or (Path(CONFIG) if Path(CONFIG).exists() else None)
+    file = admin.origins(config).file
     if path is None:
         return skins.check_config(report, config, file)
     if not path.exists() and len(path.parts) == 1:

@@ -4,6 +4,8 @@ import { button, field, make } from "./dom.js";
 
 const POLL_MS = 300;
 const ESPEAK = "espeak";
+/** @type {Record<string, string>} */
+const SPELLED = { ljspeech: "LJ Speech", hfc_male: "HFC male" };
 
 /** Each language with its greeting and some of Piper's voices. */
 const LANGUAGES = [
@@ -25,7 +27,7 @@ const LANGUAGES = [
 /** @param {string} value */
 function optionFor(value) {
   const [locale = "", speaker = ""] = value.split("-");
-  const name = speaker.replace(/_/g, " ").replace(/^./, (first) => first.toUpperCase());
+  const name = (SPELLED[speaker] ?? speaker).replace(/_/g, " ").replace(/^./, (first) => first.toUpperCase());
   return make("option", { value }, `${name} (${locale.replace("_", "-")})`);
 }
 

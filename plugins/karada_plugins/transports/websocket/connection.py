@@ -21,9 +21,13 @@ OWN_BACKLOG_BYTES = 8 * 1024 * 1024
 
 
 class Settings(BaseModel):
-    backlog_bytes: int = Field(512 * 1024, ge=128 * 1024)
-    stuck_s: float = Field(30, gt=0, le=86_400)
-    ping_s: float = Field(30, gt=0, le=86_400)
+    backlog_bytes: int = Field(
+        512 * 1024, ge=128 * 1024, description="How far behind a viewer may fall"
+    )
+    stuck_s: float = Field(
+        30, gt=0, le=86_400, description="How long it may stay that far behind before it is closed"
+    )
+    ping_s: float = Field(30, gt=0, le=86_400, description="How often a viewer is pinged")
 
 
 class Connection:
