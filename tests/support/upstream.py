@@ -29,6 +29,18 @@ def saying(*texts):
     return Stream(delta(role="assistant"), *map(delta, texts), delta(finish_reason="stop"), DONE)
 
 
+def calling(*calls, text=None):
+    """A stream that calls tools. Each is a name and its arguments, which come in two pieces."""
+    starts, pieces = [], []
+    for index, (name, arguments) in enumerate(calls):
+        written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        function = {"name": name, "arguments": written[:3]}
+        starts.append({"index": index, "id": f"call_{index}", "function": function})
+        pieces.append({"index": index, "function": {"arguments": written[3:]}})
+    steps = (delta(tool_calls=[each]) for each in (*starts, *pieces))
+    return Stream(delta(text, role="assistant"), *steps, delta(finish_reason="tool_calls"), DONE)
+
+
 def whole(text, **fields):
     message = {"role": "assistant", "content": text, **fields}
     choice = {"index": 0, "message": message, "finish_reason": "stop"}
@@ -38,8 +50,9 @@ def whole(text, **fields):
 class Stream:
     """Its steps are bytes to send, a `threading.Event` to wait for, or `BREAK`."""
 
-    def __init__(self, *steps):
-        self.steps = steps
+    def __init__(self, *steps, status=200, headers=None):
+        self.steps, self.status = steps, status
+        self.headers = {"Content-Type": "text/event-stream"} | (headers or {})
 
 
 @dataclass
@@ -94,7 +107,7 @@ class _Exchange(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def stream(self, stream):
-        self.start(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+        self.start(stream.status, stream.headers | {"Transfer-Encoding": "chunked"})
         for step in stream.steps:
             if step is BREAK or (isinstance(step, threading.Event) and not self.waited(step)):
                 self.close_connection = True

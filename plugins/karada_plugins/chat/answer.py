@@ -19,6 +19,7 @@ from karada_plugins.contracts import (
     Exchange,
     Prompt,
     Responder,
+    StartOver,
     StoredExchange,
     Thinking,
 )
@@ -139,6 +140,9 @@ class Answer:
             while (chunk := await self._next(chunks)) is not None:
                 if (length := length + len(chunk)) > LONGEST_REPLY:
                     raise KaradaError("The reply would not end, so it was cut off.", 502)
+                if isinstance(chunk, StartOver):
+                    tags, filters = TagParser(self.prompt.server), SentenceFilter(self._ctx)
+                    self._start_over()
                 await take(tags.feed(prompting.sendable(chunk)))
                 if isinstance(chunk, Thinking):
                     self._pass_on(await filters.pause())
@@ -162,6 +166,12 @@ class Answer:
         if text := "".join(part for part in parts if isinstance(part, str)):
             self.reply.write(text)
             self._on_change(self, text)
+
+    def _start_over(self) -> None:
+        self._parts = []
+        self.reply.start_over()
+        self.performance.start_over()
+        self._on_change(self, None)
 
     def _end_stream(self) -> None:
         if self.cut_short:

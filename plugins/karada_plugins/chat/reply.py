@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from typing import Any, NoReturn
 
 from karada_host import KaradaError
+from karada_plugins.contracts import StartOver
 
 
 class CutShortNotice(str):
@@ -27,12 +28,18 @@ class Reply(AsyncGenerator[str]):
         self._ended = False
         self._error: KaradaError | None = None
         self._notice: CutShortNotice | None = None
+        self._was_read = self._starts_over = False
         self._news = asyncio.Event()
 
     def write(self, text: str) -> None:
         if text and not self._ended:
             self._unread.append(text)
             self._news.set()
+
+    def start_over(self) -> None:
+        """Take back the text so far. A reader that already has some of it is told."""
+        if not self._ended:
+            self._unread, self._starts_over = [], self._was_read
 
     def end(self, error: KaradaError | None = None) -> None:
         if not self._ended:
@@ -53,7 +60,11 @@ class Reply(AsyncGenerator[str]):
         except asyncio.CancelledError:
             self._close()
             raise
+        if self._starts_over:
+            self._starts_over = False
+            return StartOver()
         if self._unread:
+            self._was_read = True
             text, self._unread = "".join(self._unread), []
             return text
         if notice := self._notice:

@@ -11,7 +11,7 @@ from karada_plugins.chat.local_store import last_that_fit, merged
 from karada_plugins.chat.queue import ChatQueue
 from karada_plugins.chat.reply import CutShortNotice
 from karada_plugins.chat.settings import Settings
-from karada_plugins.contracts import Address, Chat
+from karada_plugins.contracts import Address, Chat, StartOver
 
 Query = TypeVar("Query", bound=BaseModel)
 
@@ -101,7 +101,11 @@ async def chat(ctx: Context[Settings], server: KaradaStateServer, body: ChatRequ
         speak=ctx.settings.speak if body.speak is None else body.speak,
     )
     async with aclosing(reply):
-        chunks = [chunk async for chunk in reply]
+        chunks: list[str] = []
+        async for chunk in reply:
+            if isinstance(chunk, StartOver):
+                chunks.clear()
+            chunks.append(chunk)
     why = next((chunk.why for chunk in chunks if isinstance(chunk, CutShortNotice)), None)
     return ChatAnswer(reply="".join(chunks[:-1] if why else chunks).strip(), cut_short=why)
 

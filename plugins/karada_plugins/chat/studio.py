@@ -17,7 +17,7 @@ from karada_plugins.chat.queue import ChatQueue
 from karada_plugins.chat.reply import CutShortNotice
 from karada_plugins.chat.rest import Conversation
 from karada_plugins.chat.settings import Settings
-from karada_plugins.contracts import Address, Chat
+from karada_plugins.contracts import Address, Chat, StartOver
 
 _DISCONNECTED = "The reply was cut short, because the connection closed."
 
@@ -54,6 +54,7 @@ class ChatReply(BaseModel):
     done: bool = False
     error: str | None = None
     cut_short: str | None = Field(None, description="Why the reply is not whole")
+    start_over: bool = Field(False, description="The text before this was reasoning: drop it")
 
 
 class ChatExchange(BaseModel):
@@ -198,6 +199,8 @@ async def _relay(reply: AsyncGenerator[str], session: Session, id_: str | None) 
         async for chunk in reply:
             if isinstance(chunk, CutShortNotice):
                 last.cut_short = chunk.why
+            elif isinstance(chunk, StartOver):
+                session.send(ChatReply(id=id_, text=chunk, start_over=True))
             else:
                 session.send(ChatReply(id=id_, text=chunk))
     except KaradaError as error:

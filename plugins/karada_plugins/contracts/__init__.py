@@ -15,6 +15,7 @@ from karada_plugins.contracts.chat import (
     Exchange,
     Prompt,
     Responder,
+    StartOver,
     StoredExchange,
     Thinking,
 )
@@ -79,6 +80,7 @@ __all__ = [
     "Speech",
     "SpeechControl",
     "SpeechFiles",
+    "StartOver",
     "StoredExchange",
     "StreamingVoice",
     "TagParser",

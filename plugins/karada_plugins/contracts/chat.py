@@ -137,6 +137,17 @@ class Thinking(str):
     """The empty chunk that a responder yields when it goes back to thinking, as for a tool."""
 
 
+class StartOver(str):
+    """The chunk that takes back all the text before it, which turned out to be reasoning.
+
+    A responder may yield it, and `Chat.submit` passes it on. It reads as a paragraph break, for an
+    interface that cannot take text back.
+    """
+
+    def __new__(cls) -> "StartOver":
+        return super().__new__(cls, "\n\n")
+
+
 class CutShortError(KaradaError):
     """A responder raises it after the last chunk of a reply that is not whole, to say why."""
 

@@ -13,7 +13,7 @@ from typing import ClassVar, Generic, TypeVar
 from pydantic import BaseModel, field_validator
 
 from karada_host import Context, KaradaError, Phase, hookimpl, redact, redact_logger
-from karada_plugins.contracts.chat import Chat
+from karada_plugins.contracts.chat import Chat, StartOver
 from karada_plugins.kit.splitting import split_reply
 
 __all__ = ["Bot", "BotSettings", "Incoming"]
@@ -224,7 +224,7 @@ class Bot(ABC, Generic[S]):
             )
             async with aclosing(stream):
                 async for chunk in stream:
-                    text += chunk
+                    text = "" if isinstance(chunk, StartOver) else text + chunk
         except KaradaError as error:
             apology = str(error)
         except Exception:

@@ -1,15 +1,27 @@
 """Connecting to a model's server: its address, its key, an HTTP client and its error messages."""
 
 import ipaddress
+import json
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Annotated
 
 import httpx
 from pydantic import AfterValidator, SecretStr
 
-__all__ = ["ApiKey", "BaseUrl", "complaint", "connect", "locate", "printable"]
+__all__ = [
+    "ApiKey",
+    "BaseUrl",
+    "complaint",
+    "connect",
+    "is_local",
+    "locate",
+    "printable",
+    "read_complaint",
+    "read_start",
+]
 
 CONNECT_TIMEOUT_S = 10.0
+_LARGEST_ERROR = 64 * 1024
 
 # Many servers drop an idle connection after 5 s, which must not race with its next use.
 _LIMITS = httpx.Limits(max_keepalive_connections=20, keepalive_expiry=4)
@@ -53,29 +65,73 @@ def printable(base_url: str) -> str:
     return str(httpx.URL(base_url).copy_with(userinfo=b"", query=None))
 
 
+def is_local(url: str) -> bool:
+    """Whether the URL is on this machine or its own network, where an HTTP proxy cannot reach."""
+    host = httpx.URL(url).host
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return host == "localhost"
+
+
 def connect(base_url: str, api_key: SecretStr | None = None) -> httpx.AsyncClient:
     """A client that waits as long as a model takes, and keeps nothing between requests."""
-    host = httpx.URL(base_url).host
-    try:
-        local = not ipaddress.ip_address(host).is_global
-    except ValueError:
-        local = host == "localhost"
     return httpx.AsyncClient(
         headers={"authorization": f"Bearer {api_key.get_secret_value()}"} if api_key else None,
         timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT_S),
         limits=_LIMITS,
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         follow_redirects=True,
-        # A machine's HTTP_PROXY cannot reach a model on that machine.
-        transport=httpx.AsyncHTTPTransport(limits=_LIMITS) if local else None,
+        event_hooks={"response": [_drop_redirect_body]},
+        # With a transport of its own, it ignores HTTP_PROXY.
+        transport=httpx.AsyncHTTPTransport(limits=_LIMITS) if is_local(base_url) else None,
     )
 
 
 def complaint(answer: object) -> str:
-    """The words of an error, in any of the shapes that servers give them."""
+    """The words of an error, in any of the shapes that servers give them, on one short line."""
+    details: list[str] = []
     while isinstance(answer, dict | list) and answer:
         if isinstance(answer, list):
             answer = answer[0]
-        else:
-            answer = answer.get("error") or answer.get("message") or answer.get("detail") or ""
-    return " ".join(str(answer).split())[:300]
+            continue
+        # OpenRouter says "Provider returned error", and has the provider's own answer here.
+        if isinstance(metadata := answer.get("metadata"), dict) and (raw := metadata.get("raw")):
+            details.append(_complaint_in(raw) if isinstance(raw, str) else complaint(raw))
+        if isinstance(code := answer.get("code"), str):
+            details.append(code)
+        answer = next(filter(None, map(answer.get, ("error", "message", "detail", "msg"))), "")
+    parts = (" ".join(str(part or "")[:2000].split())[:300] for part in (answer, *details[:3]))
+    return ": ".join(dict.fromkeys(filter(None, parts)))
+
+
+async def read_start(response: httpx.Response, limit: int) -> bytes:
+    """At most `limit` bytes of a streamed response's body, however long that is."""
+    body = bytearray()
+    async for data in response.aiter_bytes():
+        body += data[: limit - len(body)]
+        if len(body) == limit:
+            break
+    return bytes(body)
+
+
+async def read_complaint(response: httpx.Response) -> str:
+    """The `complaint` in a streamed response's body, of which no more than 64 KiB is read."""
+    try:
+        return _complaint_in((await read_start(response, _LARGEST_ERROR)).decode(errors="replace"))
+    except (httpx.TransportError, httpx.DecodingError):
+        return response.reason_phrase
+
+
+def _complaint_in(text: str) -> str:
+    try:
+        return complaint(json.loads(text)) or complaint(text)
+    except (ValueError, RecursionError):
+        return complaint(text)
+
+
+async def _drop_redirect_body(response: httpx.Response) -> None:
+    """httpx would read all of it into memory before it follows the redirect."""
+    if response.has_redirect_location and isinstance(response.stream, httpx.AsyncByteStream):
+        await response.stream.aclose()
+        response.stream = httpx.ByteStream(b"")

@@ -21,6 +21,7 @@ class _Mark(Enum):
     WHOLE = auto()
     FAILED = auto()
     THINKING = auto()
+    START_OVER = auto()
     HEARD = auto()
     SPOKEN = auto()
 
@@ -46,6 +47,7 @@ class Performance:
     ) -> None:
         self._ctx, self._server, self._animate = ctx, server, animate
         self._speech = ctx.services(Speech)[-1:] if speak else []
+        self._speaks = speak
         self._open_turn = partial(
             server.turn, interface, conversation, states=states, animate=animate
         )
@@ -100,6 +102,11 @@ class Performance:
         """Go back to thinking until more text comes, as while a tool runs."""
         self._tell(_Mark.THINKING)
 
+    def start_over(self) -> None:
+        """The text so far was no part of the reply: its speech and cues stop, and more may come."""
+        self._parser, self._begun = TagParser(self._server), False
+        self._tell(_Mark.START_OVER)
+
     def generating(self) -> None:
         """Show that work is under way which has no text, such as a tool call."""
         self._tell([])
@@ -152,6 +159,9 @@ class Performance:
                 case _Mark.THINKING:
                     thinking = True
                     await turn.advance(Phase.ACCEPTED)
+                case _Mark.START_OVER:
+                    speaking = spoken = False
+                    self._drop_speech()
                 case _Mark.HEARD if not spoken:
                     speaking = True
                     if not thinking:
@@ -169,6 +179,17 @@ class Performance:
                     self._silent.cancel()
                     return await turn.advance(Phase.FAILED)
         return None
+
+    def _drop_speech(self) -> None:
+        """Cancel what is being read out, with any news of it that waits in the script."""
+        self._on_exit.close()
+        self._silent.cancel()
+        self._utterance, self._silent = None, _SilentReading(self._ctx, self._server)
+        self._speech = self._ctx.services(Speech)[-1:] if self._speaks else []
+        self._filter = SentenceFilter(self._ctx) if self._speech else None
+        for step in [self._script.get_nowait() for _ in range(self._script.qsize())]:
+            if step not in (_Mark.HEARD, _Mark.SPOKEN):
+                self._script.put_nowait(step)
 
     def _read(self, parts: list[str | Cue]) -> None:
         for part in parts:

@@ -1,87 +1,211 @@
-"""Reasoning with no opening mark: some chat templates write `<think>`, so only `</think>` is sent.
+"""Telling a model's reasoning from its reply. This is the only place that knows the marks.
 
-Until that mark, such reasoning looks like a reply. So it matters which models do this.
+Reasoning stands between marks such as `<think>` and `</think>`. A mark in Markdown code is only
+text, so the parser finds code too.
 """
 
-import logging
 import re
+from enum import Enum, auto
+from typing import NamedTuple
 
-_CLOSE = "</think>"
-_OPEN = "<think>"
-_ANY_MARK = re.compile(r"</?think>")
-_MENTIONED_AFTER = " `'\"([{"
-_NAMED_FOR_IT = re.compile(r"(?<![a-z0-9])r1(?![0-9])|qwq|thinking", re.I)
-_REPLIES_TO_FORGET = 3  # a hybrid model reasons in some replies only
-_MOST_MODELS = 200
+__all__ = ["Kind", "Piece", "ReasoningParser"]
 
+_MARK = re.compile(
+    r"(?i:</?(?:think|thinking|thought|reasoning|seed:think)>)|\[/?THINK\]|◁/?think▷", re.ASCII
+)
+_OPENING_MARKS = (
+    *("<think>", "<thinking>", "<thought>", "<reasoning>", "<seed:think>", "[think]", "◁think▷"),
+)
+_MARK_STARTS = frozenset(
+    mark[:length]
+    for opening in _OPENING_MARKS
+    for mark in (opening, f"{opening[0]}/{opening[1:]}")
+    for length in range(1, len(mark))
+)
+_LONGEST_MARK = max(map(len, _MARK_STARTS)) + 1
 
-class ReasoningModels:
-    """Which of a server's models start in reasoning: as set, else as seen, else by their names."""
+_PROSE = re.compile(r"[^<\[◁`~]+")
+_REASONING = re.compile(r".[^<\[◁]*", re.DOTALL)
+_FENCED = re.compile(r"[^`~]+")
+# These bound how much waits for the next chunk, and so how much is read twice.
+_LONGEST_FENCE = 80
+_LONGEST_CODE_SPAN = 500
+_RUN = re.compile(f"`{{1,{_LONGEST_FENCE}}}|~{{1,{_LONGEST_FENCE}}}")
 
-    def __init__(self, setting: bool | None, log: logging.Logger) -> None:
-        self.setting, self._log = setting, log
-        self._replies_to_hold: dict[str, int] = {}
-
-    def expects(self, model: str) -> bool:
-        if self.setting is not None:
-            return self.setting
-        return bool(self._replies_to_hold.get(model, _NAMED_FOR_IT.search(model)))
-
-    def note(self, model: str, reasoned: bool) -> None:
-        if reasoned and not self.expects(model):
-            self._log.warning(
-                "the model %r sends its reasoning with no <think>, so it is held back from now "
-                "on. With starts_in_reasoning = true it is from the first reply",
-                model,
-            )
-        left = self._replies_to_hold.pop(model, 0)
-        self._replies_to_hold[model] = _REPLIES_TO_FORGET if reasoned else max(left - 1, 0)
-        if len(self._replies_to_hold) > _MOST_MODELS:
-            del self._replies_to_hold[next(iter(self._replies_to_hold))]
+_LINE_STARTS = ("", "\n")
+_SENTENCE_ENDS = (*_LINE_STARTS, *".!?。！？")
+_QUOTES = tuple("`'\"([{")
 
 
-class ReasoningFilter:
-    """One reply, less what comes before a lone `</think>`, as far as that has not yet passed."""
+class Kind(Enum):
+    """What a piece of a model's text is."""
 
-    def __init__(self, reasoning_models: ReasoningModels, model: str) -> None:
-        self._reasoning_models, self._model = reasoning_models, model
-        self._holding = reasoning_models.expects(model)
-        self._settled = reasoning_models.setting is False
-        self._text = ""
-        """All that is held, or else enough of what has passed to find a split mark."""
+    PROSE = auto()
+    CODE = auto()
+    REASONING = auto()
+    """Reasoning, or one of its marks."""
+    LONE_CLOSE = auto()
+    """A closing mark with no opening one. All that came before it was probably reasoning."""
 
-    def feed(self, text: str) -> str:
-        if self._settled:
-            return text
-        start = len(self._text)
-        self._text += text
-        return self._hold(start) if self._holding else self._watch(start)
 
-    def release(self) -> str:
-        """No lone mark will come, so what was held is the reply."""
-        if self._settled:
-            return ""
-        return self._settle(self._text if self._holding else "", reasoned=False)
+class Piece(NamedTuple):
+    """A stretch of a model's text. In order, the pieces make up all of it."""
 
-    def _hold(self, start: int) -> str:
-        if self._text.lstrip().startswith(_OPEN):
-            return self.release()
-        at = self._text.find(_CLOSE, max(start - len(_CLOSE), 0))
-        return "" if at < 0 else self._settle(self._text[at + len(_CLOSE) :], reasoned=True)
+    kind: Kind
+    text: str
 
-    def _watch(self, start: int) -> str:
-        text = self._text
-        for mark in _ANY_MARK.finditer(text):
-            if mark[0] == _OPEN:
-                return self._settle(text[start:], reasoned=False)
-            before = text[: mark.start()][-1:]
-            if mark.end() > start and before not in _MENTIONED_AFTER:
-                # The mark stays for `TagParser`, which may hold the first half of it.
-                return self._settle(text[max(mark.start(), start) :], reasoned=True)
-        self._text = text[-len(_CLOSE) :]
-        return text[start:]
 
-    def _settle(self, reply: str, reasoned: bool) -> str:
-        self._reasoning_models.note(self._model, reasoned)
-        self._settled, self._text = True, ""
-        return reply
+class ReasoningParser:
+    """Splits a stream into pieces, of the same kinds wherever its chunks were cut.
+
+    With `starts_in_reasoning`, text is held until a closing mark shows that it was reasoning.
+    """
+
+    def __init__(self, starts_in_reasoning: bool = False) -> None:
+        self._unread = ""
+        self._pieces: list[Piece] = []
+        self._fence = ""
+        self._reasoning = starts_in_reasoning
+        self._opened_by = ""
+        """The name in the opening mark, which the closing one must have too."""
+        self._held: list[str] | None = [] if starts_in_reasoning else None
+        """What is reasoning only if a closing mark comes."""
+        self._marks_count = True
+        self._any_mark_seen = False
+        self._last = ""
+        """The last character of the reply that is not a space."""
+        self._after_space = False
+
+    def feed(self, text: str) -> list[Piece]:
+        """The pieces that are certain so far. The start of a possible mark waits for its end."""
+        self._read(self._unread + text, final=False)
+        return self._take()
+
+    def finish(self, whole: bool = True) -> list[Piece]:
+        """The rest. Held text was the reply after all, unless the stream was not `whole`."""
+        self._read(self._unread, final=True)
+        if self._held:
+            held, self._held = "".join(self._held), None
+            if whole:
+                self._reasoning = self._marks_count = False
+                self._read(held, final=True)
+            else:
+                self._pieces.append(Piece(Kind.REASONING, held))
+        return self._take()
+
+    def _take(self) -> list[Piece]:
+        pieces, self._pieces = self._pieces, []
+        return pieces
+
+    def _read(self, text: str, final: bool) -> None:
+        """Each reader takes one piece and gives its end, or `at` itself to wait for more."""
+        at = 0
+        while at < len(text):
+            if self._reasoning:
+                end = self._read_reasoning(text, at, final)
+            elif plain := (_FENCED if self._fence else _PROSE).match(text, at):
+                end = self._add_reply(Kind.CODE if self._fence else Kind.PROSE, plain[0], at)
+            elif run := _RUN.match(text, at):
+                end = self._read_code(text, run, final)
+            else:
+                end = self._read_mark(text, at, final)
+            if end == at:
+                break
+            at = end
+        self._unread = text[at:]
+
+    def _read_mark(self, text: str, at: int, final: bool) -> int:
+        if not (self._marks_count and (mark := _MARK.match(text, at))):
+            waits = not final and _may_begin_mark(text, at)
+            return at if waits else self._add_reply(Kind.PROSE, text[at], at)
+        if _closes(mark[0]):
+            return self._read_unopened_close(text, mark, final)
+        self._reasoning, self._opened_by, self._any_mark_seen = True, _name(mark[0]), True
+        self._held = None if self._last in _LINE_STARTS else []  # within a line it may be a word
+        self._add_reasoning(mark[0])
+        return mark.end()
+
+    def _read_unopened_close(self, text: str, mark: re.Match[str], final: bool) -> int:
+        """In quotes, or between the words of a sentence, the mark is only being talked about."""
+        in_sentence = self._after_space and self._last not in _SENTENCE_ENDS
+        following = text[mark.end() : mark.end() + 1]
+        if in_sentence and not (following or final):
+            return mark.start()
+        quoted = not self._after_space and self._last in _QUOTES
+        if quoted or (in_sentence and following.strip("\r\n")):
+            return self._add_reply(Kind.PROSE, mark[0], mark.start())
+        stray = in_sentence or self._any_mark_seen
+        self._pieces.append(Piece(Kind.REASONING if stray else Kind.LONE_CLOSE, mark[0]))
+        self._any_mark_seen = True
+        return mark.end()
+
+    def _read_reasoning(self, text: str, at: int, final: bool) -> int:
+        if not (mark := _MARK.match(text, at)):
+            if not final and _may_begin_mark(text, at):
+                return at
+            stretch = _REASONING.match(text, at)[0]  # type: ignore[index]
+            self._add_reasoning(stretch)
+            return at + len(stretch)
+        if _closes(mark[0]) and self._opened_by in ("", _name(mark[0])):
+            self._release_held()
+            kind = Kind.REASONING if self._opened_by else Kind.LONE_CLOSE
+            self._pieces.append(Piece(kind, mark[0]))
+            self._reasoning = False
+        else:
+            if not self._any_mark_seen and not "".join(self._held or ()).strip():
+                self._release_held()  # the model opened its reasoning itself
+                self._opened_by = _name(mark[0])
+            self._add_reasoning(mark[0])
+        self._any_mark_seen = True
+        return mark.end()
+
+    def _read_code(self, text: str, found: re.Match[str], final: bool) -> int:
+        """A run of backticks or tildes: a fence, the start of a code span, or neither."""
+        run, (at, end) = found[0], found.span()
+        if end == len(text) and not final:
+            return at
+        if self._fence:
+            self._fence = "" if run.startswith(self._fence) else self._fence
+            return self._add_reply(Kind.CODE, run, at)
+        if len(run) >= 3 and (run[0] == "`" or self._last in _LINE_STARTS):
+            self._fence = run
+            return self._add_reply(Kind.CODE, run, at)
+        if run[0] == "`":
+            ahead, newline, _ = text[end : end + _LONGEST_CODE_SPAN].partition("\n")
+            closing = re.search(f"(?<!`){run}(?!`)", ahead)
+            seen_all = final or newline or len(ahead) == _LONGEST_CODE_SPAN
+            if not seen_all and (not closing or closing.end() == len(ahead)):
+                return at
+            if closing:
+                return self._add_reply(Kind.CODE, text[at : end + closing.end()], at)
+        return self._add_reply(Kind.PROSE, run, at)
+
+    def _add_reply(self, kind: Kind, text: str, at: int) -> int:
+        self._pieces.append(Piece(kind, text))
+        self._last = text.rstrip(" \t")[-1:] or self._last
+        self._after_space = text[-1] in " \t"
+        return at + len(text)
+
+    def _add_reasoning(self, text: str) -> None:
+        if self._held is None:
+            self._pieces.append(Piece(Kind.REASONING, text))
+        else:
+            self._held.append(text)
+
+    def _release_held(self) -> None:
+        if self._held:
+            self._pieces.append(Piece(Kind.REASONING, "".join(self._held)))
+        self._held = None
+
+
+def _may_begin_mark(text: str, at: int) -> bool:
+    return text[at : at + _LONGEST_MARK].lower() in _MARK_STARTS
+
+
+def _closes(mark: str) -> bool:
+    return mark[1] == "/"
+
+
+def _name(mark: str) -> str:
+    """Models mix up `think` and `thinking`."""
+    return mark[1:-1].lstrip("/").lower().replace("thinking", "think")

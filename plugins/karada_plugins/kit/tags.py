@@ -1,26 +1,30 @@
-"""The tags in a reply: `[em_grin:0.9]`, `[em]` and `[do_greet]`, and `<think>` around reasoning."""
+"""The tags in a reply, `[em_grin:0.9]`, `[em]` and `[do_greet]`: teaching and finding them."""
 
 import re
-from contextlib import suppress
+from functools import cached_property
 from itertools import groupby
 
-from karada_host import AnimationState, KaradaError, KaradaStateServer
+from karada_host import AnimationState, KaradaStateServer
 from karada_plugins.contracts.cues import Cue
+from karada_plugins.kit.reasoning import Kind, Piece, ReasoningParser
 
-__all__ = ["Cue", "TagParser", "known_cues", "reading_speed"]
+__all__ = ["Cue", "TagParser", "known_cues", "reading_speed", "tag_instructions"]
 
 _PRESETS = ("happy", "sad", "angry", "surprised", "relaxed", "neutral", "smile", "grin", "wink")
 """What the viewer can show on a face whose persona defines nothing."""
+_MOST_TAUGHT = 40
+"""Of each kind of tag. A skin with hundreds of clips must not fill the model's context."""
 
-# Each pair is a whole mark, and the end of a chunk that may yet become one.
-_TAG = re.compile(r"\[/?(?:em|(em|do)\\?_([^\[\]\n]{0,80}))\]", re.I)
-_TAG_BEGUN = re.compile(r"\[/?(?:e|d|(?:em|do)\\?(_[^\[\]\n]{0,80})?)?\Z", re.I)
-_THINK = re.compile(r"<(/?)think(?:ing)?>", re.I)
-_THINK_BEGUN = re.compile(r"</?[thinkg]{0,8}\Z", re.I)
+# Models close tags as in BBCode, escape `_` as in Markdown, and use their own script's brackets.
+_OPEN = r"[\[［【] ?(?P<closing>/?)"
+_BODY = r"(?P<kind>em|do)\\?(?P<joint>[_:： =-])(?P<argument>[^\[\]［］【】\n]{0,80})"
+_TAG = re.compile(rf"{_OPEN}(?:em ?|{_BODY})[\]］】]", re.I)
+_TAG_BEGUN = re.compile(rf"{_OPEN}(?:{_BODY}|e|d|(?:em|do)\\?)?\Z", re.I)
+_STRENGTH = re.compile(r"[ =,(]+([01]?\.[0-9]+|[01])\)?\Z")
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+")
+_WORD_BREAKS = re.compile(r"[\s_\\-]+")
 
-_PROSE = re.compile(r"[ \t]+|\n|[^\[<`~ \t\n]+")
-_RUN = re.compile(r"`+|~+")
-_LONGEST_CODE_SPAN = 500
+_PROSE = re.compile(r"[ \t]+|\n|[^\[［【 \t\n]+")
 _CHARS_PER_S = 12.0
 _HUGS_ITS_WORD = ".,!?;:)\r\n。、！？"
 
@@ -49,150 +53,119 @@ def reading_speed(server: KaradaStateServer) -> float:
     return speed
 
 
+def tag_instructions(server: KaradaStateServer) -> str:
+    """The lines of a system prompt that teach a model the tags of the avatar's skin."""
+    cues = known_cues(server)
+    expressions = [cue for cue in cues if cue.kind == "expression"][:_MOST_TAUGHT]
+    gestures = [cue for cue in cues if cue.kind == "gesture"][:_MOST_TAUGHT]
+    lines = [
+        "You have an animated body. Move it with tags, each just before the words that it goes "
+        "with. Nobody sees the tags. Use one or two in a reply, and only these.",
+        "Expressions: " + ", ".join(f"{c} ({cues[c]})" if cues[c] else str(c) for c in expressions),
+        f"A weaker one: {Cue('expression', expressions[0].name, 0.5)}. Back to rest: [em]",
+    ]
+    if gestures:
+        lines.append(f"Gestures: {', '.join(map(str, gestures))}")
+    return "\n".join(lines)
+
+
 class TagParser:
     """Splits a stream into text and cues, the same wherever its chunks were cut.
 
-    Reasoning and tags with unknown names are dropped. Code and other brackets stay as they are.
+    Tags with unknown names are dropped, and so is reasoning, unless `keep_reasoning` is set.
+    Code and other brackets stay as they are.
     """
 
-    def __init__(self, server: KaradaStateServer) -> None:
-        self._server = server
+    def __init__(self, server: KaradaStateServer, *, keep_reasoning: bool = False) -> None:
+        self._server, self._keep_reasoning = server, keep_reasoning
+        self._reasoning = ReasoningParser()
         self._unread = ""
         self._parts: list[str | Cue] = []
         self._gap: list[str | Cue] = []  # spaces, and the tags among them, until what follows
         self._after_tag = False
         self._line_is_blank = True
-        self._fence = ""
-        self._reasoning, self._may_reason = False, True
-        self._mention: list[str] | None = None  # a `<think>` within a line may be only a word
 
     def feed(self, text: str) -> list[str | Cue]:
         """What is certain so far. The start of a possible tag waits for its end."""
-        self._read(self._unread + text, final=False)
+        self._read_pieces(self._reasoning.feed(text))
         return self._take()
 
     def finish(self) -> list[str | Cue]:
         """The rest, once the stream has ended."""
-        self._read(self._unread, final=True)
-        if self._reasoning and self._mention:
-            self._reasoning, self._may_reason = False, False
-            self._read("".join(self._mention), final=True)
+        self._read_pieces(self._reasoning.finish())
+        begun = _TAG_BEGUN.match(self._unread)
+        if begun and begun["joint"] == "_" and " " not in begun["argument"]:
+            self._unread, self._after_tag = "", True  # the reply was cut off within a tag
+        self._read_prose("", final=True)
         self._close_gap(keep_spaces=not self._after_tag)
         return self._take()
 
-    def _read(self, text: str, final: bool) -> None:
-        """Each reader takes one piece and gives its end, or `at` itself to wait for more."""
-        at = 0
-        while at < len(text):
-            if self._reasoning:
-                end = self._read_reasoning(text, at, final)
-            elif self._fence:
-                end = self._read_fenced(text, at, final)
-            elif prose := _PROSE.match(text, at):
-                end = prose.end()
-                self._write_prose(prose[0])
-            elif text[at] == "[":
-                end = self._read_bracket(text, at, final)
-            elif text[at] == "<":
-                end = self._read_angle(text, at, final)
+    def _read_pieces(self, pieces: list[Piece]) -> None:
+        for kind, group in groupby(pieces, lambda piece: piece.kind):
+            text = "".join(piece.text for piece in group)
+            if kind is Kind.PROSE:
+                self._read_prose(text, final=False)
+                continue
+            self._read_prose("", final=True)
+            if kind is Kind.CODE or self._keep_reasoning:
+                self._write(text)
             else:
-                end = self._read_code(text, at, final)
-            if end == at:
+                self._after_tag = True
+
+    def _read_prose(self, more: str, final: bool) -> None:
+        text, at = self._unread + more, 0
+        while at < len(text):
+            if prose := _PROSE.match(text, at):
+                self._write_prose(prose[0])
+                at = prose.end()
+            elif (end := self._read_bracket(text, at, final)) > at:
+                at = end
+            else:
                 break
-            at = end
         self._unread = text[at:]
 
     def _read_bracket(self, text: str, at: int, final: bool) -> int:
+        """The end of what it took, or `at` itself to wait for more."""
         if tag := _TAG.match(text, at):
-            # Models close tags as in BBCode, and escape `_` as in Markdown.
-            cue = None if tag[0].startswith("[/") else self._cue(tag[1], tag[2])
-            following = text[tag.end() : tag.end() + 1]
-            if not (cue or following or final):
-                return at
-            if cue or following != "(":  # else it is a link's label
-                self._after_tag = True
-                (self._gap or self._parts).extend([cue] if cue else [])
-                return tag.end()
-        elif begun := _TAG_BEGUN.match(text, at):
-            if not final:
-                return at
-            if begun[1] and " " not in begun[1]:  # the reply was cut off within a tag
-                self._after_tag = True
-                return len(text)
-        self._write("[")
-        return at + 1
-
-    def _cue(self, kind: str | None, argument: str) -> Cue | None:
-        if kind is None:
-            return Cue("expression", None)
-        name, _, strength = (part.strip() for part in argument.replace("\\", "").partition(":"))
-        if kind.lower() == "do":
-            with suppress(KaradaError):
-                state = self._server.state(name).name
-                return None if state == AnimationState.IDLE else Cue("gesture", state)
-            return None
-        intensity = min(float(strength), 1.0) if re.fullmatch(r"\d*\.?\d+", strength) else 1.0
-        for cue in known_cues(self._server):
-            if cue.kind == "expression" and str(cue.name).casefold() == name.casefold():
-                return Cue("expression", cue.name, intensity)
-        return None
-
-    def _read_angle(self, text: str, at: int, final: bool) -> int:
-        if self._may_reason and (mark := _THINK.match(text, at)):
-            if mark[1] and self._gap:  # between a space and more of its line, it is only a word
-                if mark.end() == len(text) and not final:
+            cue = self._cue(tag)
+            # `[do not touch]` is a near miss that names nothing, and so it is ordinary text.
+            if cue or tag["joint"] == "_" or (tag["kind"].lower(), tag["joint"]) == ("em", ":"):
+                fires = cue and not tag["closing"]
+                following = text[tag.end() : tag.end() + 1]
+                if not (fires or following or final):
                     return at
-                if text[mark.end() : mark.end() + 1].strip("\r\n"):
-                    self._write(mark[0])
-                    return mark.end()
-            self._reasoning, self._after_tag = not mark[1], True
-            self._mention = None if self._line_is_blank else [mark[0]]
-            return mark.end()
-        if not final and _THINK_BEGUN.match(text, at):
+                if fires or following != "(":  # else it is a link's label
+                    self._after_tag = True
+                    (self._gap or self._parts).extend([cue] if cue and fires else [])
+                    return tag.end()
+        elif not final and _TAG_BEGUN.match(text, at):
             return at
-        self._write("<")
+        self._write(text[at])
         return at + 1
 
-    def _read_reasoning(self, text: str, at: int, final: bool) -> int:
-        if mark := _THINK.match(text, at):
-            self._reasoning, end = not mark[1], mark.end()
-        elif not final and _THINK_BEGUN.match(text, at):
-            return at
-        elif (end := text.find("<", at + 1)) < 0:
-            end = len(text)
-        if self._mention:
-            self._mention.append(text[at:end])
-        return end
+    def _cue(self, tag: re.Match[str]) -> Cue | None:
+        if tag["kind"] is None:
+            return Cue("expression", None)
+        name, _, strength = tag["argument"].replace("：", ":").lstrip(": ").partition(":")
+        if tag["kind"].lower() == "do":
+            state = _look_up(self._gestures, name)
+            return Cue("gesture", state) if state and state != AnimationState.IDLE else None
+        if not _look_up(self._expressions, name) and (spaced := _STRENGTH.search(name.rstrip())):
+            name, strength = name[: spaced.start()], spaced[1]
+        intensity = min(float(strength), 1.0) if _NUMBER.fullmatch(strength.strip()) else 1.0
+        expression = _look_up(self._expressions, name)
+        return Cue("expression", expression, intensity) if expression else None
 
-    def _read_code(self, text: str, at: int, final: bool) -> int:
-        run = text[at : _RUN.match(text, at).end()]  # type: ignore[union-attr]
-        end = at + len(run)
-        if end == len(text) and not final:
-            return at
-        if len(run) >= 3 and (run[0] == "`" or self._line_is_blank):
-            self._fence = run
-        elif run[0] == "`":
-            ahead, newline, _ = text[end : end + _LONGEST_CODE_SPAN].partition("\n")
-            closing = re.search(f"(?<!`){run}(?!`)", ahead)
-            seen_all = final or newline or len(ahead) == _LONGEST_CODE_SPAN
-            if not seen_all and (not closing or closing.end() == len(ahead)):
-                return at
-            end += closing.end() if closing else 0
-        self._write(text[at:end])
-        return end
+    @cached_property
+    def _expressions(self) -> dict[str, str]:
+        names = (str(cue.name) for cue in known_cues(self._server) if cue.kind == "expression")
+        return _by_spelling([(name, name) for name in names])
 
-    def _read_fenced(self, text: str, at: int, final: bool) -> int:
-        run = _RUN.search(text, at)
-        if not run or run.start() > at:
-            end = run.start() if run else len(text)
-        elif run.end() == len(text) and not final:
-            return at
-        else:
-            end = run.end()
-            if run[0].startswith(self._fence):
-                self._fence = ""
-        self._write(text[at:end])
-        return end
+    @cached_property
+    def _gestures(self) -> dict[str, str]:
+        states = self._server.states.values()
+        aliases = [(alias, state.name) for state in states for alias in state.aliases]
+        return _by_spelling([*((state.name, state.name) for state in states), *aliases])
 
     def _write_prose(self, piece: str) -> None:
         """A tag leaves no double space behind, nor one before punctuation."""
@@ -220,3 +193,18 @@ class TagParser:
             taken += ["".join(map(str, parts))] if is_text else parts
         self._parts.clear()
         return taken
+
+
+def _by_spelling(names: list[tuple[str, str]]) -> dict[str, str]:
+    """What each spelling stands for. An exact one wins over a loose one, and else the first."""
+    loose = {_loosely(spelling): name for spelling, name in reversed(names)}
+    return loose | {spelling.casefold(): name for spelling, name in reversed(names)}
+
+
+def _look_up(names: dict[str, str], spelling: str) -> str | None:
+    return names.get(spelling.strip().casefold()) or names.get(_loosely(spelling))
+
+
+def _loosely(name: str) -> str:
+    """`Getting up`, `getting_up` and `gettingUp` are one name."""
+    return _WORD_BREAKS.sub("", name).casefold()

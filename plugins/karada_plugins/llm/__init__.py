@@ -21,5 +21,5 @@ def karada_services(ctx: Context[Settings]) -> dict[type, object]:
 @hookimpl
 async def karada_lifespan(ctx: Context[Settings]) -> AsyncIterator[None]:
     model = next(each for each in ctx.services(Responder) if isinstance(each, ModelResponder))
-    async with model.client:
+    async with model.server.client:
         yield

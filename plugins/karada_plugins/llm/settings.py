@@ -2,19 +2,48 @@
 
 from typing import Any
 
-from pydantic import BaseModel, JsonValue, field_validator
+from pydantic import BaseModel, Field, JsonValue, field_validator
 
 from karada_plugins.kit.model_servers import ApiKey, BaseUrl
 
 
 class Settings(BaseModel):
-    base_url: BaseUrl = "http://127.0.0.1:11434/v1"
-    model: str | None = None
-    api_key: ApiKey | None = None
-    system_prompt: str | None = None
-    teach_tags: bool = True
-    starts_in_reasoning: bool | None = None
-    options: dict[str, JsonValue] = {}
+    base_url: BaseUrl = Field(
+        "http://127.0.0.1:11434/v1",
+        description="The address of an OpenAI-compatible server. The default is Ollama's.",
+    )
+    model: str | None = Field(
+        None, description="The model's name. It may be left out if the server has only one."
+    )
+    api_key: ApiKey | None = Field(None, description="The key of a hosted service.")
+    system_prompt: str | None = Field(
+        None, description="What the model is told about itself, in place of the skin's personality."
+    )
+    teach_tags: bool = Field(
+        True, description="Tell the model which expressions and gestures the avatar has."
+    )
+    starts_in_reasoning: bool | None = Field(
+        None,
+        description="Whether the model sends </think> with no <think>. Left out, it is found out.",
+    )
+    options: dict[str, JsonValue] = Field(
+        {}, description="More fields for each request, such as temperature or max_tokens."
+    )
+    tool_rounds: int = Field(
+        8,
+        ge=0,
+        le=100,
+        description="How many times the model may call tools for one reply. 0 offers it none.",
+    )
+    tool_timeout_s: float = Field(
+        60, gt=0, le=3600, description="How many seconds a tool may take."
+    )
+    tool_result_chars: int = Field(
+        16_000,
+        ge=100,
+        le=1_000_000,
+        description="How many characters of a tool's result the model gets.",
+    )
 
     @field_validator("options")
     @classmethod

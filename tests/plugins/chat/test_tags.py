@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from karada_plugins.contracts import Cue, TagParser
+from karada_plugins.kit.reasoning import ReasoningParser
 from tests.support import skins
 
 GRIN, CLEAR, GREET = Cue("expression", "grin"), Cue("expression", None), Cue("gesture", "greet")
@@ -47,6 +48,14 @@ def parse(server, *chunks):
         ("a </think>\nb", ["a\nb"]),
         ("[em_grin]Hi[/em_grin] you[/em] [/do_greet]", [GRIN, "Hi you"]),
         (r"[em\_grin] Hi [do\_greet]", [GRIN, "Hi", GREET]),
+        ("<thought>a</thought>Hi", ["Hi"]),
+        ("<reasoning>a</think>b</reasoning>Hi", ["Hi"]),
+        ("[THINK]a[/THINK]◁think▷b◁/think▷<seed:think>c</seed:think>Hi", ["Hi"]),
+        ("<think>a</thinking>Hi", ["Hi"]),
+        ("[em grin][em:grin][EM: Grin][em-grin][em=grin][ em_grin ]", [GRIN] * 6),
+        ("【em_grin】やあ［do_greet］", [GRIN, "やあ", GREET]),
+        ("[em grin 0.5][em:grin:0.5][em_grin(0.5)]", [Cue("expression", "grin", 0.5)] * 3),
+        ("[do greet] a [do: greet] [em:bogus] b", [GREET, "a ", GREET, "b"]),
         ("the <think> tag [em_grin]opens it", ["the <think> tag ", GRIN, "opens it"]),
     ],
 )
@@ -59,6 +68,8 @@ def test_tags_become_cues_where_they_stand(server, text, parts):
     "text",
     [
         "[1] [link](https://example.com) a[i] [email] [do] [em phasis] [e",
+        "[do not touch] [do: the dishes] [em dash] [think] 【注意】 [do-",
+        'split("</think>")',
         "[do_it](https://example.com)",
         "`[em_grin]` and ``a ` [do_greet]`` and `<think>`",
         "```python\nrow[em_grin]  =  1\n<think>\n```",
@@ -92,11 +103,14 @@ async def test_names_come_from_the_active_skin(karada, tmp_path):
         Cue("expression", "happy"),
         Cue("gesture", "big bow"),
     ]
+    near_misses = "[do_big_bow][do big-bow][do_BigBow]"
+    assert parse(host.server, near_misses) == [Cue("gesture", "big bow")] * 3
 
 
 PIECES = [
     *("[em_grin]", "[em_grin:0.5]", "[em]", "[do_greet]", "[em_nope]", "[do_", "[em", "em_grin"),
     *("<think>", "</think>", "<thinking>", "</", "think", "```", "~~~", "``", "x" * 79, "y" * 497),
+    *("[em grin]", "[do ", "【", "】", "[THINK]", "[/THINK]", "[TH", "`" * 79, '"', "<thought>"),
     *("[/em]", "[/", r"[em\_grin]", "\\"),
     *"[]()<>`~ \t\n\r.:_aé語🙂",
 ]
@@ -108,6 +122,23 @@ def test_text_and_cues_are_the_same_however_the_reply_is_cut(server, text, place
     cuts = sorted(round(place * len(text)) for place in places)
     chunks = [text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True)]
     assert parse(server, *chunks) == parse(server, *text) == parse(server, text)
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.booleans())
+def test_the_pieces_of_the_reasoning_parser_make_up_the_text(text, starts_in_reasoning):
+    def kinds(chunks):
+        parser = ReasoningParser(starts_in_reasoning)
+        pieces = [piece for chunk in chunks for piece in parser.feed(chunk)] + parser.finish()
+        return [(kind, character) for kind, text in pieces for character in text]
+
+    assert kinds(text) == kinds([text])
+    assert "".join(character for _, character in kinds(text)) == text
+
+
+def test_reasoning_can_be_kept_with_the_tags_in_it(server):
+    parser = TagParser(server, keep_reasoning=True)
+    parts = parser.feed("<think>[em_grin]?</think>\n[em_grin] Hi") + parser.finish()
+    assert parts == ["<think>[em_grin]?</think>\n", GRIN, "Hi"]
 
 
 @given(st.text().filter(lambda text: "[em" not in text.lower() and "[do" not in text.lower()))

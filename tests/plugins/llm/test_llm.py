@@ -1,37 +1,20 @@
+import asyncio
+import json
 import socket
 import threading
 
 import pytest
 
-from karada_host import KaradaError
+from karada_host import KaradaError, hookimpl
 from karada_host.testing import settle, until
-from tests.plugins.chat.cast import Turns, outcome, read, showing
+from karada_plugins.contracts import StartOver
+from tests.plugins.chat.cast import outcome, pass_time_until, read, showing
 from tests.support import skins
 from tests.support.serving import free_port, serving, wait_for
-from tests.support.upstream import BREAK, DONE, Answer, Stream, delta, event, running, saying, whole
+from tests.support.upstream import BREAK, DONE, Answer, Stream, delta, event, saying, whole
 
 STOP = delta(finish_reason="stop")
 NO_CHOICES = event({"choices": [], "usage": {"total_tokens": 3}})
-
-
-@pytest.fixture
-def upstream():
-    with running() as upstream:
-        yield upstream
-
-
-@pytest.fixture
-def user():
-    return Turns()
-
-
-@pytest.fixture
-def start(karada, upstream, user):
-    def start(config=None, **settings):
-        settings = {"base_url": upstream.url, "model": "small"} | settings
-        return karada("chat", "llm", user, plugins={"llm": settings}, **config or {})
-
-    return start
 
 
 def roles(request):
@@ -61,6 +44,22 @@ ANSWERS = {
     "a byte at a time": Stream(*bytewise(delta("Hi é") + DONE)),
     "a second choice": Stream(delta("No", index=1), delta("Hi é"), DONE),
     "a refusal field": Stream(delta(refusal="Hi é"), DONE),
+    "an index that counts the chunks": Stream(
+        *(delta(text, index=at) for at, text in enumerate("Hi é")), DONE
+    ),
+    "an index that counts from one": Stream(delta("Hi", index=1), delta(" é", index=2), DONE),
+    "a finish reason on the reasoning": Stream(
+        delta(None, "stop", reasoning_content="hmm"), delta("Hi"), delta(" é")
+    ),
+    "a stream labelled as JSON": Answer(delta("Hi é") + DONE),
+    "JSON labelled as a stream": Stream(json.dumps(whole("Hi é").body, indent=1).encode()),
+    "JSON lines": Stream(delta("Hi")[6:-1], delta(" é", "stop")[6:-1]),
+    "no blank lines": Stream(b"data: ping\n", delta("Hi")[:-1], delta(" é")[:-1], DONE),
+    "the whole message again at the end": Stream(
+        delta("Hi é"), event({"choices": [{"delta": {}, "message": {"content": "Hi é"}}]}), DONE
+    ),
+    "a thought": saying("<thought>hmm</thought>", "Hi é"),
+    "a lone mark in a whole answer": whole("Let me see.</think>Hi é"),
     "not a stream": whole("Hi é", reasoning_content="hmm"),
 }
 
@@ -98,6 +97,35 @@ async def test_a_model_seen_to_start_in_reasoning_is_held_from_then_on(
     assert upstream.requests[-1].json["messages"][-2] == {"role": "assistant", "content": "Hi"}
 
 
+async def test_reasoning_that_was_streamed_as_a_reply_is_taken_back(start, upstream, user):
+    host, go_on = await start(plugins=["speech"]), threading.Event()
+    upstream.answer = Stream(
+        delta("Let me see. So"), go_on, delta("</think>"), delta("Hello."), DONE
+    )
+    viewer = host.viewer()
+    asking = asyncio.create_task(host.http.post("/api/karada/chat", json={"text": "hi"}))
+    await pass_time_until(host, lambda: viewer.of("tts-play"))
+    go_on.set()
+    assert (await asking).json()["reply"] == "Hello."
+    await pass_time_until(host, lambda: "finished" in user.last)
+    assert [line["text"] for line in viewer.of("tts-play")] == ["Let me see.", "Hello."]
+    upstream.answer = saying("Fine.")
+    await host.http.post("/api/karada/chat", json={"text": "and?", "speak": False})
+    assert upstream.requests[-1].json["messages"][-2] == {"role": "assistant", "content": "Hello."}
+
+
+async def test_an_interface_that_has_read_the_reasoning_is_told_to_start_over(
+    start, upstream, user
+):
+    _, go_on = await start(), threading.Event()
+    upstream.answer = Stream(delta("Let me see."), go_on, delta("</think>Hello."), DONE)
+    reply = user.submit("hi")
+    assert await anext(reply) == "Let me see."
+    go_on.set()
+    assert isinstance(await anext(reply), StartOver)
+    assert await read(reply) == "Hello."
+
+
 async def test_reasoning_keeps_the_body_thinking(start, upstream, user):
     host, answer, end = await start(), threading.Event(), threading.Event()
     upstream.answer = Stream(delta(reasoning_content="hmm"), answer, delta("Hi"), end, DONE)
@@ -112,10 +140,25 @@ async def test_reasoning_keeps_the_body_thinking(start, upstream, user):
     assert showing(host) == "idle"
 
 
+def from_provider(cause):
+    """An error as OpenRouter passes it on."""
+    raw = json.dumps({"error": {"message": cause}})
+    return {"error": {"message": "Provider returned error", "metadata": {"raw": raw}}}
+
+
 FAULTS = [
-    (Stream(delta("Half"), BREAK), "cut off", "no end mark"),
-    (Stream(delta("Half")), "cut off", "no end mark"),
-    (Stream(delta("Half"), event({"error": {"message": "OOM"}}), DONE), "failed", "OOM"),
+    (Stream(BREAK), "cut off", "no end mark"),
+    (Stream(event({"error": {"message": "OOM"}}), DONE), "failed", "OOM"),
+    (Stream(b"event: error\ndata: OOM\n\n"), "failed", "OOM"),
+    (Stream(event({"error": {"message": "Slow down", "code": 429}})), "busy", "Slow down"),
+    (
+        Answer({"error": {"message": "Sorry", "code": "insufficient_quota"}}, 429),
+        "used up",
+        "Sorry",
+    ),
+    (Answer({"error": {"message": "Top up"}}, 402), "used up", "Top up"),
+    (Answer(from_provider("Overheated"), 502), "failed", "Provider returned error: Overheated"),
+    (Answer(from_provider("over the context length"), 400), "too long", "over the context"),
     (Stream(b'error: {"code": 500, "message": "OOM"}\n\n', DONE), "failed", "OOM"),
     (Answer({"error": "Unexpected endpoint"}), "failed", "Unexpected endpoint"),
     (Answer({"error": {"message": "bad key"}}, 401), "refused Karada's key", "401: bad key"),
@@ -140,6 +183,119 @@ async def test_a_fault_is_told_briefly_and_logged_with_its_cause(
     assert logged in caplog.text
     assert logged not in str(error)
     assert (showing(host), user.last[-1]) == ("idle", "failed")
+
+
+CUT_SHORT = [
+    ((BREAK,), "cut off"),
+    ((), "cut off"),
+    ((event({"error": {"message": "context length"}}), DONE), "too long"),
+    ((delta(finish_reason="length"), DONE), "token limit"),
+    ((delta(finish_reason="content_filter"), DONE), "content filter"),
+    ((delta(finish_reason="error"), DONE), "stopped the reply"),
+    ((delta("lost")[:-9] + b"\n\n", DONE), "was lost"),
+    ((delta("x" * 17_000_000), DONE), "was lost"),
+    ((*[delta(reasoning_content="x" * 100_000)] * 21, threading.Event()), "would not end"),
+]
+
+
+@pytest.mark.parametrize(("rest", "told"), CUT_SHORT, ids=range(len(CUT_SHORT)))
+async def test_a_reply_that_is_not_whole_keeps_its_text_and_says_why(
+    start, upstream, user, rest, told
+):
+    await start()
+    upstream.answer = Stream(delta("Half"), *rest)
+    text, notice = (await read(user.submit("hi"))).split("\n\n")
+    assert (text, len(upstream.requests)) == ("Half", 1)
+    assert told in notice
+
+
+async def test_a_finish_reason_is_enough_from_a_server_that_then_stays_silent(
+    start, upstream, user
+):
+    host = await start()
+    upstream.answer = Stream(delta("Hi", "stop"), threading.Event())
+    reply = user.submit("hi")
+    assert await anext(reply) == "Hi"
+    await host.clock.advance(11)
+    assert await read(reply) == ""
+
+
+async def test_with_several_choices_only_the_first_is_read(start, upstream, user):
+    await start(options={"n": 2})
+    upstream.answer = Stream(delta("H"), delta("No", index=1), delta("i"), DONE)
+    assert await read(user.submit("hi")) == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("settings", "status", "told"),
+    [({}, 500, "failed"), ({"model": None}, 500, "failed"), ({"model": None}, 200, "No model")],
+)
+async def test_an_endless_body_is_not_read_to_its_end(
+    start, upstream, user, settings, status, told
+):
+    await start(**settings)
+    upstream.answer = Stream(b"x" * (9 << 20), threading.Event(), status=status)
+    assert told in str((await outcome(user.submit("hi")))[1])
+
+
+async def test_nor_is_that_of_a_redirect(start, upstream, user):
+    await start()
+    moved = Stream(b"x", threading.Event(), status=307, headers={"Location": "/v2"})
+    upstream.answer = lambda request: saying("Hi") if request.target == "/v2" else moved
+    assert await read(user.submit("hi")) == "Hi"
+
+
+async def test_an_error_event_before_any_text_is_retried_like_a_status(start, upstream, user):
+    def lm_studio(request):
+        if "system" in roles(request):
+            cause = "Error rendering prompt: Only user and assistant roles are supported!"
+        elif len(roles(request)) > 3:
+            cause = "The model is loaded with context length of only 4096 tokens"
+        else:
+            return saying("ok")
+        return Stream(delta("\n"), b"event: error\n" + event({"error": {"message": cause}}))
+
+    await start()
+    upstream.answer = lm_studio
+    assert [await read(user.submit(text)) for text in "123"] == ["ok"] * 3
+    assert roles(upstream.requests[-1]) == ["user", "assistant", "user"]
+
+
+async def test_context_comes_last_so_that_the_start_of_the_prompt_is_stable(start, upstream, user):
+    class Clock:
+        @hookimpl
+        def karada_prompt_context(self, prompt):
+            return f"It is {len(prompt.history)} o'clock."
+
+    await start(plugins=[Clock()])
+    for text in ("one", "two", "three"):
+        await read(user.submit(text, author="Ren"))
+    _, second, third = (request.json["messages"] for request in upstream.requests)
+    assert third[: len(second) - 1] == second[:-1]
+    assert third[-1]["content"].endswith("It is 2 o'clock.\n</context>\n\nRen: three")
+    assert "o'clock" not in str(third[:-1])
+
+    too_long = Answer({"error": "over the context length"}, 400)
+    upstream.answer = lambda request: too_long if b"o'clock" in request.body else saying("ok")
+    assert await read(user.submit("four")) == "ok"
+
+
+@pytest.mark.parametrize(
+    ("persona", "told"),
+    [
+        ({"personality": "Shy.", "attributes": {"appearance": "Tall."}}, "Shy."),
+        ({"attributes": {"appearance": "Tall."}}, "Tall."),
+        ({"personality": " ", "attributes": ["odd"]}, "A note."),
+    ],
+)
+async def test_the_character_is_the_personality_else_synths_appearance_else_the_description(
+    start, upstream, user, tmp_path, persona, told
+):
+    skins.write(tmp_path / "skins/Mika", {"persona.json": {"description": "A note."} | persona})
+    await start({"skins": {"dir": tmp_path / "skins", "active": "Mika"}})
+    await read(user.submit("hi"))
+    system = upstream.requests[0].json["messages"][0]["content"]
+    assert system.startswith(f"You are Mika. {told} Answer")
 
 
 async def test_a_server_that_is_down_is_named_in_the_log_only(start, user, caplog):
@@ -209,14 +365,14 @@ async def test_a_strict_model_with_a_small_context_keeps_answering(start, upstre
             return Answer({"error": "Conversation roles must alternate"}, 400)
         if len(said) > 5 or len(request.body) > 5000:
             return Answer({"error": "request exceeds the available context size"}, 400)
-        return Stream(delta("Half"), BREAK) if b"fail" in request.body else saying("ok")
+        return Stream(BREAK) if b"fail" in request.body else saying("ok")
 
     await start()
     upstream.answer = strict
     texts = ["1", "fail", "2", "3", "4", "x" * 5000, "5"]
     errors = [(await outcome(user.submit(text)))[1] for text in texts]
     assert [str(error) for error in errors if error] == [
-        "The model's reply was cut off.",
+        "The model gave no answer. The model's reply was cut off.",
         "The message is too long for the model.",
     ]
     first, *rest = (message["content"] for message in upstream.requests[-1].json["messages"])

@@ -1,11 +1,11 @@
-"""An OpenAI-compatible `/v1` that passes everything on, while the avatar acts the replies out."""
+"""Passes OpenAI's, Anthropic's and Ollama's APIs on, while the avatar acts the replies out."""
 
 from collections.abc import AsyncIterator
 
 import anyio.lowlevel
 
 from karada_host import Context, Mount, hookimpl
-from karada_plugins.agents.proxy.forwarding import PREFIX
+from karada_plugins.agents.proxy.forwarding import MOUNTS
 from karada_plugins.agents.proxy.relay import Relay
 from karada_plugins.agents.proxy.settings import Settings
 from karada_plugins.kit.model_servers import connect
@@ -17,9 +17,10 @@ class Proxy:
         return Settings
 
     @hookimpl
-    def karada_routes(self, ctx: Context[Settings]) -> Mount:
+    def karada_routes(self, ctx: Context[Settings]) -> list[Mount]:
         self._client = connect(ctx.settings.base_url)
-        return Mount(PREFIX, Relay(ctx, self._client))
+        relay = Relay(ctx, self._client)
+        return [Mount(path, relay) for path in MOUNTS]
 
     @hookimpl
     async def karada_lifespan(self, ctx: Context[Settings]) -> AsyncIterator[None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote, unquote, unquote_plus
+from urllib.parse import parse_qsl, quote, unquote, unquote_plus
 
 import httpx
 
@@ -10,7 +10,12 @@ from karada_host import KaradaError, visit
 from karada_plugins.agents.proxy.settings import Settings
 from karada_plugins.kit.model_servers import locate
 
-PREFIX = "/v1"
+_OLLAMA_ROUTES = (
+    *("chat", "generate", "embed", "embeddings", "tags", "show", "ps", "version"),
+    *("pull", "push", "create", "copy", "delete", "blobs"),
+)
+MOUNTS = ("/v1", *(f"/api/{name}" for name in _OLLAMA_ROUTES))
+"""The rest of `/api` is Karada's own."""
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -22,6 +27,7 @@ _ONE_HOP = {
 _NOT_SENT = _ONE_HOP | {
     *(b"host", b"expect", b"accept-encoding", b"x-karada-token", b"cookie", b"origin", b"referer"),
     *(b"forwarded", b"x-real-ip", b"x-original-uri", b"x-original-url"),
+    b"x-karada-silent",
 }
 _NOT_RETURNED = _ONE_HOP | {
     *(b"content-encoding", b"date", b"set-cookie", b"alt-svc", b"strict-transport-security"),
@@ -32,7 +38,7 @@ _ADDED = [
     (b"content-security-policy", b"sandbox"),  # a page from there must not run as one of Karada's
 ]
 _KEY_HEADERS = (b"authorization", b"api-key", b"x-api-key")
-_OWN_QUERY = ("token", "avatar")
+_OWN_QUERY = ("token", "avatar", "silent")
 _URL_PUNCTUATION = "%/:@!$&'()*+,;=?"
 
 
@@ -50,7 +56,10 @@ def request_for(scope: Mapping[str, Any], body: bytes, settings: Settings) -> ht
         and not holds_token(value.decode("latin-1"))
     ]
     if settings.api_key and not any(name in _KEY_HEADERS for name, _ in headers):
-        headers.append((b"authorization", f"Bearer {settings.api_key.get_secret_value()}".encode()))
+        key = settings.api_key.get_secret_value().encode()
+        headers.append((b"authorization", b"Bearer " + key))
+        if is_for_anthropic(scope):  # servers of this API take one or the other
+            headers.append((b"x-api-key", key))
     headers.append((b"accept-encoding", b"identity"))  # a compressor would hold tokens back
     query = "&".join(
         pair
@@ -58,24 +67,48 @@ def request_for(scope: Mapping[str, Any], body: bytes, settings: Settings) -> ht
         if unquote_plus(pair.partition("=")[0]) not in _OWN_QUERY
         and not holds_token(unquote_plus(pair.partition("=")[2]))
     )
-    url = locate(settings.base_url, path_of(scope), query.encode())
+    url = _upstream_url(settings.base_url, path_of(scope), query.encode())
     return httpx.Request(scope["method"], url, headers=headers, content=body)
 
 
+def _upstream_url(base_url: str, path: str, query: bytes) -> httpx.URL:
+    """The base stands for `/v1`. Ollama's own `/api` is beside that."""
+    if not path.startswith("/api/"):
+        return locate(base_url, path.removeprefix("/v1"), query)
+    base = httpx.URL(base_url)
+    root = base.copy_with(path=base.path.removesuffix("/v1").removesuffix("/api") or "/")
+    return locate(str(root), path, query)
+
+
 def path_of(scope: Mapping[str, Any]) -> str:
-    """The path below `/v1` as the caller encoded it, since a model's name may hold `%2F`."""
-    path: str = scope["path"].removeprefix(scope["root_path"]).removeprefix(PREFIX)
+    """The path below Karada's root as the caller encoded it: a model's name may hold `%2F`."""
+    path: str = scope["path"].removeprefix(scope["root_path"])
     if ".." in path.replace("\\", "/").split("/"):
-        raise KaradaError(f"the path leads out of {PREFIX}")
+        raise KaradaError("the path leads out of the API")
     raw = quote(scope.get("raw_path") or b"", _URL_PUNCTUATION)
-    tails = (raw[at:] for at in range(len(raw)) if raw.startswith(f"{PREFIX}/", at - len(PREFIX)))
-    return next((tail for tail in tails if unquote(tail) == path), quote(path))
+    for at in range(3 * len(scope["root_path"]) + 1):  # the root may be there, and encoded
+        if raw.startswith("/", at) and unquote(raw[at:]) == path:
+            return raw[at:]
+    return quote(path)
 
 
-def headers_of(response: httpx.Response) -> Headers:
+def is_for_anthropic(scope: Mapping[str, Any]) -> bool:
+    has_version = any(name == b"anthropic-version" for name, _ in scope["headers"])
+    return has_version or scope["path"].removeprefix(scope["root_path"]).startswith("/v1/messages")
+
+
+def is_silent(scope: Mapping[str, Any]) -> bool:
+    """Whether `X-Karada-Silent` or `?silent` asks that the avatar stay out of this call."""
+    query = parse_qsl(scope["query_string"], keep_blank_values=True)
+    values = [value for name, value in scope["headers"] if name == b"x-karada-silent"]
+    values += [value for name, value in query if name == b"silent"]
+    return any(value.strip().lower() not in (b"0", b"false", b"no", b"off") for value in values)
+
+
+def headers_of(response: httpx.Response, rewritten: bool) -> Headers:
     headers = [(name.lower(), value) for name, value in response.headers.raw]
     hidden = _NOT_RETURNED
-    if "content-encoding" not in response.headers:
+    if not rewritten and "content-encoding" not in response.headers:
         hidden = hidden - {b"content-length"}
     kept = [h for h in headers if h[0] not in hidden and not h[0].startswith(b"access-control-")]
     return [*kept, *_ADDED]

@@ -6,21 +6,17 @@ import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
 from typing import Any
-from urllib.parse import parse_qs
 
 import httpx
 
-from karada_host import Context, KaradaError, visit
+from karada_host import Context, KaradaError
 from karada_plugins.agents.proxy import forwarding
-from karada_plugins.agents.proxy.reply_observer import ReplyObserver
+from karada_plugins.agents.proxy.calls import Call, Calls
 from karada_plugins.agents.proxy.settings import Settings
 from karada_plugins.kit.model_servers import printable
-from karada_plugins.kit.reasoning import ReasoningModels
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
-
-_ACTED_OUT = ("/chat/completions", "/completions", "/responses")
 
 
 class Relay:
@@ -28,7 +24,7 @@ class Relay:
         self._ctx, self._client = ctx, client
         self._upstream = printable(ctx.settings.base_url)
         self._via = f"1.1 karada-{secrets.token_hex(4)}"
-        self._reasoning_models = ReasoningModels(ctx.settings.starts_in_reasoning, ctx.log)
+        self._calls = Calls(ctx)
 
     async def __call__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -36,12 +32,13 @@ class Relay:
         try:
             if (body := await self._body(receive)) is None:
                 return None
-            request = forwarding.request_for(scope, body, self._ctx.settings)
+            call = self._calls.read(scope, body)
+            request = forwarding.request_for(scope, call.body, self._ctx.settings)
             self._sign(request)
         except KaradaError as refusal:
-            return await _refuse(send, str(refusal), refusal.status)
-        observer = self._observer(scope)
-        exchange = asyncio.create_task(self._exchange(request, send, observer))
+            return await _refuse(scope, send, str(refusal), refusal.status)
+        call.begin()
+        exchange = asyncio.create_task(self._exchange(scope, request, send, call))
         hang_up = asyncio.ensure_future(receive())  # after the body, only that is left to come
         try:
             await asyncio.wait([exchange, hang_up], return_when=asyncio.FIRST_COMPLETED)
@@ -50,8 +47,7 @@ class Relay:
         finally:
             exchange.cancel()
             hang_up.cancel()
-            if observer:
-                observer.leave()
+            call.leave()
 
     async def _body(self, receive: Receive) -> bytes | None:
         """`None` if the caller left first. Requests carry images, so this is an upload's limit."""
@@ -71,47 +67,48 @@ class Relay:
             raise KaradaError("plugins.proxy.base_url leads back to this Karada", 508)
         request.headers["via"] = ", ".join([*hops, self._via])
 
-    def _observer(self, scope: Mapping[str, Any]) -> ReplyObserver | None:
-        if scope["method"] != "POST" or forwarding.path_of(scope).rstrip("/") not in _ACTED_OUT:
-            return None
-        ctx, named = self._ctx, b"avatar" in parse_qs(scope["query_string"])
-        server = visit(scope).server if named else ctx.avatar(ctx.settings.avatar)
-        return ReplyObserver(ctx, server, self._reasoning_models)
-
     async def _exchange(
-        self, request: httpx.Request, send: Send, observer: ReplyObserver | None
+        self, scope: Mapping[str, Any], request: httpx.Request, send: Send, call: Call
     ) -> None:
         try:
             response = await self._client.send(request, stream=True)
         except httpx.HTTPError as error:
             cause = f"Karada cannot reach {self._upstream}: {str(error) or type(error).__name__}"
             self._ctx.log.warning("%s", cause)
-            return await _refuse(send, cause, 502)
+            return await _refuse(scope, send, cause, 502)
         async with aclosing(response):
-            if observer:
-                observer.begin(response)
+            if not response.is_success:
+                call.refused()
             length = int(response.headers.get("content-length", -1))
-            await _start(send, response.status_code, forwarding.headers_of(response))
+            compressed = "content-encoding" in response.headers
+            headers = forwarding.headers_of(response, call.is_rewritten)
+            await _start(send, response.status_code, headers)
             try:
                 async for data in response.aiter_bytes():
-                    if observer:
-                        observer.read(data, last=response.num_bytes_downloaded == length)
-                    await send({"type": "http.response.body", "body": data, "more_body": True})
+                    # A caller that knows the length may hang up as soon as it has that much.
+                    is_last = response.num_bytes_downloaded == length and not compressed
+                    if data := call.pass_on(data, is_last):
+                        await send({"type": "http.response.body", "body": data, "more_body": True})
             except httpx.HTTPError as error:
                 if not self._client.is_closed:  # else it is Karada that is stopping
                     self._ctx.log.warning("%s broke off its answer: %r", self._upstream, error)
                 return None  # left without its end, the answer breaks off for the caller too
-        if observer:
-            observer.read(b"", last=True)
-        return await send({"type": "http.response.body"})
+        return await send({"type": "http.response.body", "body": call.pass_on(b"", last=True)})
 
 
 async def _start(send: Send, status: int, headers: forwarding.Headers) -> None:
     await send({"type": "http.response.start", "status": status, "headers": headers})
 
 
-async def _refuse(send: Send, message: str, status: int) -> None:
-    """In OpenAI's shape, which is the one that the caller's library can show."""
-    error = {"message": message, "type": "karada_proxy_error", "param": None, "code": None}
+async def _refuse(scope: Mapping[str, Any], send: Send, message: str, status: int) -> None:
+    """In the shape that the caller's library can show."""
+    body: dict[str, object]
+    if scope["path"].removeprefix(scope["root_path"]).startswith("/api/"):
+        body = {"error": message}
+    elif forwarding.is_for_anthropic(scope):
+        body = {"type": "error", "error": {"type": "karada_proxy_error", "message": message}}
+    else:
+        error = {"message": message, "type": "karada_proxy_error", "param": None, "code": None}
+        body = {"error": error}
     await _start(send, status, [(b"content-type", b"application/json")])
-    await send({"type": "http.response.body", "body": json.dumps({"error": error}).encode()})
+    await send({"type": "http.response.body", "body": json.dumps(body).encode()})

@@ -1,62 +1,79 @@
-"""The avatar's part in a proxied completion: it reads along, and changes nothing."""
+"""The avatar's part in a proxied answer: it reads along, and changes nothing."""
 
-import httpx
+import logging
 
-from karada_host import Context, KaradaStateServer
-from karada_plugins.agents.proxy.settings import Settings
+from karada_plugins.agents.proxy.agent_turns import AgentTurn
 from karada_plugins.kit.model_streams import Completion
-from karada_plugins.kit.performance import Performance
-from karada_plugins.kit.reasoning import ReasoningModels
 from karada_plugins.kit.tags import TagParser
 
-_DATA_OPENS_WITH = ("{", "[{", '["', "<tool_call>")
+_TOOL_CALL_OPENS_WITH = ("<tool_call>", "[TOOL_CALLS]", "<function=")
+_DATA_OPENS_WITH = ("{", "[{", '["', *_TOOL_CALL_OPENS_WITH)
 """JSON and tool calls are for the agent, not for ears."""
 
 
 class ReplyObserver:
-    """The avatar thinks from now on, until the answer is whole or `leave` is called."""
+    """Acts out one answer in `turn`, until the answer ends or `leave` is called."""
 
-    def __init__(
-        self, ctx: Context[Settings], server: KaradaStateServer, reasoning_models: ReasoningModels
-    ) -> None:
-        self._performance = Performance(ctx, server, "proxy", speak=ctx.settings.speak)
-        self._reasoning_models, self._parser = reasoning_models, TagParser(server)
-        self._completion: Completion | None = None
+    def __init__(self, turn: AgentTurn, completion: Completion, log: logging.Logger) -> None:
+        self._turn, self._completion, self._log = turn, completion, log
+        self._over = self._started_over = False
+        self._begin_text()
+
+    def _begin_text(self) -> None:
+        self._parser = TagParser(self._turn.server)
         self._is_data: bool | None = None
         self._unsorted: list[str] = []
         self._first_words = ""
 
-    def begin(self, response: httpx.Response) -> None:
-        if response.is_success:
-            self._completion = Completion(response, self._reasoning_models)
-
     def leave(self) -> None:
-        self._performance.fail()
+        """The caller is gone, or the answer broke off. After a finish reason that is no failure."""
+        if self._completion.stopped:
+            self.read(b"", last=True)
+        if not self._over:
+            self._over = True
+            self._turn.performance.fail()
 
     def read(self, data: bytes, last: bool) -> None:
         """Call it before the caller gets these bytes: with the last, it may hang up at once."""
-        completion, performance = self._completion, self._performance
-        if completion is None:
+        if self._over:
             return
-        text = completion.feed(data) + (completion.flush() if last else "")
-        whole = last or completion.ended  # callers hang up at the end mark, which is no failure
+        completion = self._completion
+        text = completion.feed(data)
+        if last or completion.ended:
+            text += completion.flush()
+        if completion.started_over and not self._started_over:
+            self._started_over = True
+            self._turn.performance.start_over()
+            self._begin_text()
         if self._is_data is None:
-            text = self._sort(text, whole)
+            text = self._sort(text)
         if self._is_data or completion.calls_tools:
-            performance.generating()
+            self._turn.performance.generating()
         if not self._is_data:
-            performance.feed(text)
-        if completion.error is not None:
-            performance.fail()
-        elif whole:
-            performance.finish()
+            self._turn.performance.feed(text)
+        if completion.ended:
+            self._end()
 
-    def _sort(self, text: str, whole: bool) -> str:
-        """All the text so far, once its first words after any reasoning show what it is."""
+    def _end(self) -> None:
+        completion, self._over = self._completion, True
+        if completion.cut_short in ("damaged", "endless"):
+            self._log.warning(
+                "the avatar missed a part of an answer: it was %s", completion.cut_short
+            )
+        if completion.error is not None:
+            self._turn.performance.fail()
+        elif completion.calls_tools or self._first_words.startswith(_TOOL_CALL_OPENS_WITH):
+            self._turn.await_tool_results()
+        else:
+            self._turn.performance.finish()
+
+    def _sort(self, text: str) -> str:
+        """All the text so far, once its first words show whether it is data."""
         self._unsorted.append(text)
         for part in self._parser.feed(text):
             self._first_words += "".join(part.split()) if isinstance(part, str) else ""
-        if not whole and any(each[:-1].startswith(self._first_words) for each in _DATA_OPENS_WITH):
+        undecided = any(each[:-1].startswith(self._first_words) for each in _DATA_OPENS_WITH)
+        if undecided and not self._completion.ended:
             return ""
         self._is_data = self._first_words.startswith(_DATA_OPENS_WITH)
         return "".join(self._unsorted)
