@@ -13,6 +13,8 @@ from websockets.sync.client import connect
 from tests.support.serving import free_port, serving, wait_for
 from tests.support.upstream import BREAK, DONE, Answer, Stream, delta, event, running, saying, whole
 
+pytestmark = pytest.mark.slow
+
 TOKEN, VIEW_TOKEN = "karada-control", "karada-watch"
 ASK = {"model": "small", "messages": [{"role": "user", "content": "hi"}]}
 
@@ -23,7 +25,10 @@ def product():
         config = f"""
             server = {{ token = "{TOKEN}", view_token = "{VIEW_TOKEN}" }}
             plugins.enable = ["proxy"]
-            plugins.proxy = {{ base_url = "{upstream.url}", api_key = "sk-configured" }}
+            [plugins.proxy]
+            base_url = "{upstream.url}"
+            api_key = "sk-configured"
+            tool_wait_s = 0
         """
         with serving(config=config) as served:
             served.http.headers["x-karada-token"] = TOKEN
