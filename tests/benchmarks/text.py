@@ -68,7 +68,7 @@ def routines(ctx):
         return parser.feed(text), parser.finish()
 
     def reasoning():
-        return ReasoningFilter(ReasoningModels(True), "model").feed
+        return ReasoningFilter(ReasoningModels(True, ctx.log), "model").feed
 
     def markdown(render, limit):
         """As a bot does it: each of a reply's messages is rendered as it is sent."""

@@ -1,8 +1,10 @@
 """The `Speech` and `SpeechControl` services: a speaker for each avatar, and what they share."""
 
+from collections.abc import Iterable, Iterator
 from weakref import WeakSet
 
 from karada_host import Context, KaradaError, KaradaStateServer
+from karada_plugins.contracts import Cue
 from karada_plugins.kit.filters import Filtered, filter_text
 from karada_plugins.kit.tags import TagParser
 from karada_plugins.speech.audio_store import AudioStore
@@ -10,7 +12,7 @@ from karada_plugins.speech.live_sound import LiveSound
 from karada_plugins.speech.settings import Settings
 from karada_plugins.speech.speaker import Speaker
 from karada_plugins.speech.synthesizer import Synthesizer
-from karada_plugins.speech.utterance import QueuedUtterance
+from karada_plugins.speech.utterance import SLICE, QueuedUtterance
 
 HIGHEST_PRIORITY = 1000
 
@@ -40,13 +42,11 @@ class SpeechService:
         if not isinstance(priority, int) or abs(priority) > HIGHEST_PRIORITY:
             limits = f"from {-HIGHEST_PRIORITY} to {HIGHEST_PRIORITY}"
             raise KaradaError(f"priority: give a whole number {limits}")
-        tags = TagParser(server)
-        parts = [text] if literal else [*tags.feed(text), *tags.finish()]
         utterance = self._speaker(server).begin(int(priority), literal)
-        for part in parts:
-            passed = isinstance(text, Filtered) and isinstance(part, str)
-            utterance.add(Filtered(part) if passed else part)
-        utterance.end()
+        parts: Iterable[str | Cue] = [text] if literal else _text_and_cues(server, text)
+        if isinstance(text, Filtered):
+            parts = (part if isinstance(part, Cue) else Filtered(part) for part in parts)
+        utterance.end_with(parts)
         return utterance
 
     def begin(self, server: KaradaStateServer) -> QueuedUtterance:
@@ -88,3 +88,11 @@ class SpeechService:
                 self._ctx, server, self.synthesizer, self.audio_store
             )
         return self._speakers[server.avatar]
+
+
+def _text_and_cues(server: KaradaStateServer, text: str) -> Iterator[str | Cue]:
+    """Each slice gives something, if only an empty text, so that its reader can take a break."""
+    tags = TagParser(server)
+    for at in range(0, len(text), SLICE):
+        yield from tags.feed(text[at : at + SLICE]) or [""]
+    yield from tags.finish()

@@ -51,7 +51,7 @@ class QueuedUtterance:
         self.refusal: BaseException | None = None
         self._ctx, self._server, self._on_change = ctx, server, on_change
         self._filter, self._splitter = SentenceFilter(ctx), splitter
-        self._unread: deque[str | Cue | _Mark] = deque()
+        self._unread: deque[Iterable[str | Cue] | _Mark] = deque()
         self._reader: asyncio.Task[None] | None = None
         self._read_text: list[str] = []
         self._tail = ""
@@ -62,7 +62,7 @@ class QueuedUtterance:
     def add(self, part: str | Cue) -> None:
         if self.ended:
             return
-        self._take(part)
+        self._take([part])
         if isinstance(part, str) and part:
             self._stop_hesitating()
             self._tail = (self._tail + part[-SLICE:])[-SLICE:]
@@ -70,6 +70,11 @@ class QueuedUtterance:
                 self._stop_hesitating = self._ctx.clock.call_later(
                     HESITATION_S, lambda: self._take(_Mark.HESITATION)
                 ).cancel
+
+    def end_with(self, parts: Iterable[str | Cue]) -> None:
+        """The rest of it, which is taken a little at a time."""
+        self._take(parts)
+        self.end()
 
     def add_sound(self, sound: SpokenSentence | LiveSound) -> None:
         self._offer([sound])
@@ -135,7 +140,7 @@ class QueuedUtterance:
                     await self._more.wait()
         return self.pending.popleft() if self.pending else None
 
-    def _take(self, part: str | Cue | _Mark) -> None:
+    def _take(self, part: Iterable[str | Cue] | _Mark) -> None:
         self._unread.append(part)
         self._reader = self._reader or self._ctx.spawn(self._read)
 
@@ -149,7 +154,7 @@ class QueuedUtterance:
                 await self._split(await (self._filter.finish() if ending else self._filter.pause()))
                 self._offer(self._splitter.finish() if ending else self._splitter.flush_if_whole())
             else:
-                for each in _slices(part):
+                for each in chain.from_iterable(map(_slices, part)):
                     await self._split(await self._filter.feed([each]))
         self._reader = None
         self._offer([])
@@ -181,4 +186,4 @@ def _slices(part: str | Cue) -> Iterator[str | Cue]:
         yield part
     else:
         kind = Filtered if isinstance(part, Filtered) else str
-        yield from (kind(part[at : at + SLICE]) for at in range(0, len(part), SLICE))
+        yield from (kind(part[at : at + SLICE]) for at in range(0, len(part) or 1, SLICE))
