@@ -38,6 +38,29 @@ def test_calls_before_the_model_loads_are_kept_and_twice_is_once(open_page, serv
     wait_for(lambda: claims(served) == [])
 
 
+def test_synths_and_aicos_page_calls_work(open_page, served):
+    page = open_page(f"{served.url}/view?fps=5", script=CHANNEL)
+    for call, held in {
+        "VRMAnimations.play('think')": ["think"],
+        "VRMAnimations.play('Write', {animation: 'x.fbx'})": ["write"],
+        "VRMAnimations.play('idle')": [],
+        "startAnimationGroup('talking')": ["talk"],
+        "stopAnimationGroup('talking')": [],
+    }.items():
+        page.evaluate(call)
+        wait_for(lambda held=held: claims(served) == held, call)
+    page.evaluate("VRMAnimations.play('write', {playOnce: true})")
+    wait_for(lambda: claims(served) == ["write"])
+    wait_for(lambda: claims(served) == [])
+
+    page.evaluate("VRMAnimations.setFaceValues({sad: 0.5}); VRMAnimations.setFaceValues({sad: 7})")
+    wait_for(lambda: served.http.get("/api/karada/state/face").json() == {"sad": 0.5})
+    assert any("by 10" in text for text in page.evaluate("heard"))
+    with page.expect_response("**/animations/talk_var2.vrma") as fetched:
+        page.evaluate("VRMAnimations.preload('talk_var2.vrma')")
+    assert fetched.value.ok
+
+
 def test_a_watcher_plays_states_for_itself_alone(open_page):
     with serving(config=TOKENS) as served:
         served.http.headers["Authorization"] = "Bearer control-0123456789"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 PRESETS = (
     *("blink", "aa", "ih", "ou", "ee", "oh"),
@@ -33,20 +33,26 @@ def key_of(name: str) -> str:
 
 
 @cache
-def _recipes() -> dict[str, list[str]]:
-    """For each name, the first ingredient of each way to make it, which decides the way."""
+def _recipes() -> dict[str, list[tuple[str, float]]]:
+    """For each name, the first ingredient of each way to make it, with its weight."""
     groups = json.loads(files("karada_plugins.kit").joinpath("face_recipes.json").read_bytes())
     return {
-        key_of(name): [next(iter(way)) for way in ways]
+        key_of(name): [next(iter(way.items())) for way in ways]
         for group in groups.values()
         for name, ways in group.items()
     }
 
 
 class Face:
-    """A model's expressions and morphs, with a persona's names for them."""
+    """A model's expressions and morphs, with a persona's names for them.
 
-    def __init__(self, controls: Iterable[str], persona: dict[str, Any]) -> None:
+    A `binary` expression is off or on, so a recipe that asks for half of it or less shows nothing.
+    """
+
+    def __init__(
+        self, controls: Iterable[str], persona: dict[str, Any], binary: Iterable[str] = ()
+    ) -> None:
+        self._binary = {key_of(name) for name in binary}
         self._controls = {key_of(name) for name in controls}
         mapping = persona.get("blendshape_map") or {}
         self._mapped = {key_of(name): _targets(own) for name, own in mapping.items()}
@@ -69,15 +75,15 @@ class Face:
                 waiting += map(key_of, self._defined.get(key, ()))
         return False
 
-    def on_model(self, name: str, cooking: tuple[str, ...] = ()) -> bool:
+    def on_model(self, name: str, cooking: tuple[str, ...] = (), weight: float = 1) -> bool:
         """Whether the model has this control, or what a recipe needs to make it."""
         key = key_of(name)
         if key in _OF_THE_EYES and not cooking:
             return True
         if not self._controls.isdisjoint((key, f"{key}left", f"{key}right")):
-            return True
+            return weight > 0.5 or key not in self._binary
         ways = () if key in cooking else _recipes().get(key, ())
-        return any(self.on_model(ingredient, (*cooking, key)) for ingredient in ways)
+        return any(self.on_model(part, (*cooking, key), weight * share) for part, share in ways)
 
 
 def _targets(meaning: object) -> list[str]:
@@ -102,8 +108,15 @@ def morphs(document: dict[str, Any]) -> Iterator[str]:
                 yield from map(str, extras.get("targetNames") or [])
 
 
-def expressions(document: dict[str, Any], vrm: dict[str, Any]) -> Iterator[tuple[str, list[bool]]]:
-    """A VRM's expressions, and for each whether each of its binds leads to something."""
+class Expression(NamedTuple):
+    name: str
+    binds: list[bool]
+    """For each of its binds, whether it leads to a morph or a material."""
+    binary: bool
+
+
+def expressions(document: dict[str, Any], vrm: dict[str, Any]) -> Iterator[Expression]:
+    """A VRM's expressions, of either version."""
     nodes, meshes = _by_index(document, "nodes"), _by_index(document, "meshes")
     materials = _by_index(document, "materials")
 
@@ -120,7 +133,7 @@ def expressions(document: dict[str, Any], vrm: dict[str, Any]) -> Iterator[tuple
                 for kind in ("morphTargetBinds", "materialColorBinds", "textureTransformBinds")
                 for bind in (expression or {}).get(kind) or []
             ]
-            yield name, binds
+            yield Expression(name, binds, bool((expression or {}).get("isBinary")))
 
     named = {material.get("name") for material in materials.values()}
     for old in (vrm.get("blendShapeMaster") or {}).get("blendShapeGroups") or []:
@@ -128,7 +141,7 @@ def expressions(document: dict[str, Any], vrm: dict[str, Any]) -> Iterator[tuple
         binds += [each.get("materialName") in named for each in old.get("materialValues") or []]
         preset = old.get("presetName") or "unknown"
         name = old.get("name", "") if preset == "unknown" else _VRM_0_PRESETS.get(preset, preset)
-        yield str(name), binds
+        yield Expression(str(name), binds, bool(old.get("isBinary")))
 
 
 def _by_index(document: dict[str, Any], kind: str) -> dict[Any, dict[str, Any]]:

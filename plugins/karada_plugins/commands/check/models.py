@@ -49,10 +49,13 @@ def _examine(
     joints = optional("joints", lambda: _count_joints(document), 0)
     bones, missing_bones = _check_bones(report, file, document, vrm is not None)
     morphs: list[str] = optional("morphs", lambda: [*faces.morphs(document)], [])
-    expressions = morphs
+    bound: list[faces.Expression] = []
     if vrm:
-        expressions = optional("expressions", lambda: _bound(report, file, document, vrm), [])
-    missing_expressions = _check_face(report, file, [*expressions, *morphs], persona)
+        bound = optional("expressions", lambda: _bound(report, file, document, vrm), [])
+    expressions = [each.name for each in bound] if vrm else morphs
+    controls = [*expressions, *morphs]
+    face = faces.Face(controls, persona, (each.name for each in bound if each.binary))
+    missing_expressions = _check_face(report, file, face, controls, persona)
     optional("textures", lambda: _check_textures(report, file, document), None)
     licence: dict[str, str] = optional(
         "terms", lambda: _check_licence(report, file, document, vrm, vrm_1), {}
@@ -86,20 +89,21 @@ def _check_bones(
     return len(held), missing + [bone for bones in lacking.values() for bone in bones]
 
 
-def _bound(report: Report, file: Path, document: dict[str, Any], vrm: dict[str, Any]) -> list[str]:
+def _bound(
+    report: Report, file: Path, document: dict[str, Any], vrm: dict[str, Any]
+) -> list[faces.Expression]:
     """The expressions that move something. Exporters list every preset, bound or not."""
     found = list(faces.expressions(document, vrm))
-    if broken := [name for name, binds in found if not all(binds)]:
+    if broken := [each.name for each in found if not all(each.binds)]:
         problem = "these expressions are bound to a morph or material that it does not have"
         mend = "bind them again in your VRM exporter"
         report.warn(file, f"{problem}: {', '.join(broken[:40])}", mend)
-    return [name for name, binds in found if any(binds)]
+    return [each for each in found if any(each.binds)]
 
 
 def _check_face(
-    report: Report, file: Path, controls: list[str], persona: dict[str, Any]
+    report: Report, file: Path, face: faces.Face, controls: list[str], persona: dict[str, Any]
 ) -> list[str]:
-    face = faces.Face(controls, persona)
     missing = [name for name in faces.PRESETS if not face.moves(name)]
     for name, effect in _NEEDED_FOR.items():
         if name in missing:

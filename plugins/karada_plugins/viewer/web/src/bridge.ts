@@ -7,6 +7,7 @@ import { microphone } from "./listen/microphone";
 import { audioCalls } from "./speech/calls";
 import type { Speech } from "./speech/speech";
 import { asShot } from "./stage/camera";
+import { synthCalls } from "./synth";
 import type { AppEvents, Viewer } from "./viewer";
 
 export const APP_EVENTS = ["ready", "state", "error", "audioEnded"] as const;
@@ -88,6 +89,10 @@ export function openBridge(viewer: Viewer, speech: Speech) {
   };
   Object.assign(window, {
     karada,
+    VRMAnimations: synthCalls(viewer, claims, (values) => {
+      emotion = values;
+      shareEmotion();
+    }),
     // AICO's app calls these.
     startTalking: () => karada.start("talk"),
     stopTalking() {
@@ -96,6 +101,8 @@ export function openBridge(viewer: Viewer, speech: Speech) {
     },
     setAvatarEmotion: (name: string) => karada.setEmotion(name),
     playAudioForLipSync: (audio: string) => void replaceAudio(audio),
+    startAnimationGroup: (name: string) => karada.start(name),
+    stopAnimationGroup: (name: string) => karada.stop(name),
     updateBackgroundColor: () => {},
   });
   return karada;

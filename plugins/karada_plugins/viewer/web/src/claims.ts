@@ -7,6 +7,8 @@ import type { StateSetup } from "./wire";
 export class Claims {
   /** Each state with the time that it began here, oldest first. */
   private readonly held = new Map<string, number | undefined>();
+  /** The states that were asked to play once, though they may loop. */
+  private readonly once = new Set<string>();
   private session = "";
 
   constructor(private readonly viewer: Viewer) {
@@ -20,8 +22,9 @@ export class Claims {
     });
   }
 
-  start(asked: string): void {
+  start(asked: string, once = false): void {
     const state = this.nameOf(asked);
+    this.once[once ? "add" : "delete"](state);
     if (!this.session && this.viewer.setup && !this.setupOf(state)) {
       this.viewer.app.emit("error", { message: `there is no state ${JSON.stringify(state)}` });
       return;
@@ -49,9 +52,10 @@ export class Claims {
 
   private claim(held: string, state: string): void {
     const context_id = `app-${this.session}-${held}`;
-    this.viewer.connection.send({ type: "action", state, context_id, wait: true });
+    const loop = this.once.has(held) ? false : undefined;
+    this.viewer.connection.send({ type: "action", state, context_id, loop, wait: true });
     // The server ends a one-shot itself, so it is not claimed again after a reconnect.
-    if (!this.setupOf(held)?.loop) this.held.delete(held);
+    if (loop === false || !this.setupOf(held)?.loop) this.held.delete(held);
   }
 
   private reconcile(): void {
@@ -61,6 +65,7 @@ export class Claims {
     for (const [name, since] of [...this.held]) {
       this.held.delete(name);
       this.held.set(this.nameOf(name), since ?? clock.now());
+      if (this.once.delete(name)) this.once.add(this.nameOf(name));
     }
     const session = connection.accepts("action") ? connection.session : "";
     const fresh = session !== "" && session !== this.session;
@@ -74,7 +79,7 @@ export class Claims {
       state && {
         state: state.name,
         clip: firstClipOf(state),
-        loop: state.loop,
+        loop: state.loop && !this.once.has(name),
         sections: state.clip.sections ?? {},
         descriptor: state.descriptor ?? {},
         startedAt,

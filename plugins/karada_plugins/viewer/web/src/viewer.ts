@@ -60,6 +60,18 @@ export class Viewer {
     this.stage.run((elapsed) => this.frame(elapsed), fps > 0 ? fps : Number.POSITIVE_INFINITY);
   }
 
+  /** Loads a state's first clip, or a clip by its URL or file name, before it is needed. */
+  preload(name: string): void {
+    const state = this.setup?.states.find(
+      (each) => [each.name, ...each.aliases].includes(name.toLowerCase()) || each.url === name,
+    );
+    if (state) this.clipCache.preload(firstClipOf(state), this.dressed);
+    else if (name.includes(".")) {
+      const url = name.includes("/") ? name : `animations/${encodeURIComponent(name)}`;
+      this.clipCache.preload({ url }, this.dressed);
+    }
+  }
+
   private frame(elapsed: number): void {
     const { figure } = this.stage;
     const { timeline } = this.director;

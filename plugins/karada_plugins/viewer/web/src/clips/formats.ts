@@ -14,6 +14,7 @@ import { FBXLoader } from "three/addons/loaders/FBXLoader.js";
 import type { GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { contentsOf, describeStranger, isGlb, loaderFor, startsWith } from "../gltf";
 import type { Bone, Nodes } from "../rig/bones";
+import { tidyBvh } from "./bvh";
 
 export interface Recording {
   root: Object3D;
@@ -55,13 +56,23 @@ async function readGltf(bytes: ArrayBuffer): Promise<Recording> {
     const node = entry && nodes[entry.node];
     if (node) declared.set(bone as Bone, node);
   }
-  return { ...recording, declared };
+  return declared.size > 0 ? { ...recording, declared } : recording;
 }
 
 class NoTextures extends Loader {
   override load(): Texture {
     return new Texture();
   }
+}
+
+const OLD_TICKS_A_SECOND = 46_186_158_000;
+const NEW_TICKS_A_SECOND = 141_120_000;
+
+/** Since FBX 2019.5 the header's TCDefinition may choose longer ticks, which three.js ignores. */
+function hasNewTimeBase(bytes: ArrayBuffer): boolean {
+  const header = new TextDecoder("latin1").decode(bytes.slice(0, 65_536));
+  const [, text, byte] = /TCDefinition(?::\s*(\d+)|I(.))/s.exec(header) ?? [];
+  return (text ? Number(text) : (byte?.charCodeAt(0) ?? 127)) !== 127;
 }
 
 function readFbx(bytes: ArrayBuffer): Recording {
@@ -79,17 +90,19 @@ function readFbx(bytes: ArrayBuffer): Recording {
   }
   const skeletons: Skeleton[] = [];
   root.traverse((node) => node instanceof SkinnedMesh && skeletons.push(node.skeleton));
-  // The server times an FBX by its longest take.
-  return { root, takes: root.animations.sort((a, b) => b.duration - a.duration), skeletons };
+  const slower = hasNewTimeBase(bytes) ? OLD_TICKS_A_SECOND / NEW_TICKS_A_SECOND : 1;
+  for (const take of root.animations) {
+    take.tracks = take.tracks.filter(({ name }) => !name.includes(".morphTargetInfluences"));
+    // Tracks may share their times, so each gets a copy.
+    for (const track of take.tracks) track.times = track.times.map((time) => time * slower);
+    take.resetDuration();
+  }
+  return { root, takes: root.animations, skeletons };
 }
 
 function readBvh(text: string): Recording {
   try {
-    // Tracks bind by name, and the loader would cut a name at its first space.
-    const tidy = text.replace(/^(\s*(?:ROOT|JOINT)\s+)(.*\S)/gm, (_, key, name) => {
-      return key + name.replace(/\s+/g, "_");
-    });
-    const { skeleton, clip } = new BVHLoader().parse(tidy.trim());
+    const { skeleton, clip } = new BVHLoader().parse(tidyBvh(text));
     // Some files move every joint by its own offset again; only the root's travel is meant.
     const [root, hips] = skeleton.bones as Object3D[] as [Object3D, Object3D];
     const travelling = [root, ...(root.children.length === 1 ? [hips] : [])];
@@ -107,7 +120,7 @@ export async function readRecording(bytes: ArrayBuffer): Promise<Recording> {
   if (isGlb(bytes)) return readGltf(bytes);
   if (startsWith(bytes, "Kaydara FBX Binary")) return readFbx(bytes);
   const text = new TextDecoder().decode(bytes);
-  if (/^\s*HIERARCHY/.test(text)) return readBvh(text);
+  if (/^\s*HIERARCHY/i.test(text)) return readBvh(text);
   if (text.includes("FBXHeaderExtension")) return readFbx(bytes);
   throw new Error(describeStranger(bytes, "an FBX, VRMA, GLB or BVH file"));
 }

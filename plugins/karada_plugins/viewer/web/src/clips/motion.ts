@@ -1,10 +1,13 @@
 /** A clip once it is read: evenly spaced poses, as plain data that fits any model. */
 
 import { MathUtils } from "three";
-import { JOINTS, type Part } from "../rig/bones";
+import { type Bone, JOINTS, type Part } from "../rig/bones";
 import type { Pose } from "../rig/pose";
 
 export interface Motion {
+  /** Which of the file's takes this is, and the file's own name for each bone. */
+  take: string;
+  bones: Partial<Record<Bone, string>>;
   duration: number;
   /** At least two: the first is at 0 and the last at `duration`. */
   frames: number;

@@ -9,7 +9,7 @@ import { MathUtils, type Matrix4, Quaternion, type Skeleton, type Vector3 } from
 import { type Bone, JOINTS, type Nodes } from "../rig/bones";
 import { Build } from "../rig/build";
 import { Pose, Rotations, standAtEase } from "../rig/pose";
-import { recognise } from "../rig/recognise";
+import { nameOf, recognise } from "../rig/recognise";
 import { AXES, nearest, Stance, Y, Z } from "../rig/stance";
 import { isNeutral, standsUp, toTPose } from "../rig/tpose";
 import type { Recording } from "./formats";
@@ -127,5 +127,6 @@ export function retarget(recording: Recording): Motion {
   }
   const parts = new Set(JOINTS.map(({ part }) => part));
   const unmoved = [...parts].filter((part) => !moved.has(part) && !part.endsWith("Fingers"));
-  return { duration: take.duration, frames, turns, shifts, unmoved };
+  const bones = Object.fromEntries([...nodes].map(([bone, node]) => [bone, nameOf(node)]));
+  return { take: take.name, bones, duration: take.duration, frames, turns, shifts, unmoved };
 }

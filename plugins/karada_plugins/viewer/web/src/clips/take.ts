@@ -16,6 +16,7 @@ interface Channel {
 type Interpolated = KeyframeTrack & { createInterpolant(): Interpolant };
 
 export class Take {
+  readonly name: string;
   readonly duration: number;
   private readonly channels: Channel[] = [];
 
@@ -24,6 +25,7 @@ export class Take {
     root: Object3D,
     private readonly nodes: Nodes,
   ) {
+    this.name = clip.name;
     this.duration = Math.max(0, clip.duration);
     for (const track of clip.tracks) {
       const [, name, property] = /^(.*)\.(position|quaternion|scale)$/.exec(track.name) ?? [];

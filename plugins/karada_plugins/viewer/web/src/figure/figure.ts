@@ -2,7 +2,7 @@
 
 import { type VRM, VRMUtils } from "@pixiv/three-vrm";
 import {
-  Box3,
+  type Box3,
   Group,
   Mesh,
   type Object3D,
@@ -17,6 +17,7 @@ import type { Pose } from "../rig/pose";
 import { recognise } from "../rig/recognise";
 import { Stance } from "../rig/stance";
 import { raiseHangingArms, toTPose } from "../rig/tpose";
+import { measure } from "./bounds";
 import { Skeleton } from "./skeleton";
 
 /** A GLB outside these heights was exported in the wrong unit, and is given a person's. */
@@ -25,6 +26,10 @@ const HEIGHT_M = { least: 0.1, most: 10, usual: 1.7 };
 const LONGEST_STEP_S = 1 / 20;
 /** After a gap this long the body has jumped, and hair should not whip after it. */
 const PAUSE_S = 1;
+
+function isPlausible(height: number): boolean {
+  return height >= HEIGHT_M.least && height <= HEIGHT_M.most;
+}
 
 function declaredNodes(vrm: VRM): Nodes {
   const bones = Object.entries(vrm.humanoid.rawHumanBones);
@@ -50,15 +55,18 @@ export class Figure {
     if (!vrm) this.root.quaternion.copy(new Stance(this.nodes).upright());
     else if (vrm.meta.metaVersion === "0") this.root.rotation.y = Math.PI;
 
-    const height = this.measure().getSize(new Vector3()).y;
+    this.bounds = measure(this.root, this.nodes);
+    const height = this.bounds.getSize(new Vector3()).y;
     if (!(height > 0)) throw new Error("it has nothing to draw");
-    if (!vrm && (height < HEIGHT_M.least || height > HEIGHT_M.most)) {
-      this.root.scale.setScalar(HEIGHT_M.usual / height);
-    }
+    const scale = vrm ? this.unscaling(height) : isPlausible(height) ? 1 : HEIGHT_M.usual / height;
+    this.root.scale.setScalar(scale);
+    this.bounds.min.multiplyScalar(scale);
+    this.bounds.max.multiplyScalar(scale);
     // A VRM's soles are at 0 by its standard, whatever trails lower.
     const sunk = new Stance(this.nodes).position("leftFoot").y < 0;
-    if (!vrm || sunk) this.root.position.y = -this.measure().min.y;
-    this.bounds = this.measure();
+    if (!vrm || sunk) this.root.position.y = -this.bounds.min.y;
+    this.bounds.translate(this.root.position);
+    this.root.updateMatrixWorld(true);
 
     const rest = new Stance(this.nodes);
     this.tpose = (vrm ? raiseHangingArms : toTPose)(rest.clone());
@@ -111,8 +119,12 @@ export class Figure {
     VRMUtils.deepDispose(this.root);
   }
 
-  private measure(): Box3 {
-    this.root.updateMatrixWorld(true);
-    return new Box3().setFromObject(this.root, true);
+  /**
+   * What undoes the scale of a VRM's root. Its springs, colliders and outlines are in metres, and
+   * ignore that scale. A scale that only converts units, as from centimetres, stays.
+   */
+  private unscaling(height: number): number {
+    const scale = Math.abs(this.nodes.get("hips")?.getWorldScale(new Vector3()).y ?? 1);
+    return isPlausible(height / scale) ? 1 / scale : 1;
   }
 }

@@ -2,13 +2,36 @@
 
 import { type VRM, VRMLoaderPlugin, VRMUtils } from "@pixiv/three-vrm";
 import { SkinnedMesh } from "three";
+import type { GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { contentsOf, describeStranger, isGlb, loaderFor } from "../gltf";
 import { staticUrl } from "../link/http";
 import { Figure } from "./figure";
+import { repair } from "./repair";
 
 async function dracoDecoder() {
   const { DRACOLoader } = await import("three/addons/loaders/DRACOLoader.js");
   return new DRACOLoader().setDecoderPath(staticUrl("draco/"));
+}
+
+/** Reads a VRM, and goes without any optional part that cannot be read. */
+function vrmPlugin(parser: GLTFParser): VRMLoaderPlugin {
+  const plugin = new VRMLoaderPlugin(parser, { autoUpdateHumanBones: false });
+  const optional = {
+    vrmExpressionManager: plugin.expressionPlugin,
+    vrmLookAt: plugin.lookAtPlugin,
+    vrmFirstPerson: plugin.firstPersonPlugin,
+    vrmSpringBoneManager: plugin.springBonePlugin,
+    vrmNodeConstraintManager: plugin.nodeConstraintPlugin,
+  };
+  for (const [result, part] of Object.entries(optional)) {
+    const read = part.afterRoot.bind(part);
+    part.afterRoot = (gltf) =>
+      read(gltf).catch((error) => {
+        console.warn(`The model goes without its ${result}:`, error);
+        gltf.userData[result] = null;
+      });
+  }
+  return plugin;
 }
 
 export async function readFigure(bytes: ArrayBuffer): Promise<Figure> {
@@ -18,7 +41,8 @@ export async function readFigure(bytes: ArrayBuffer): Promise<Figure> {
     throw new Error("its textures are KTX2: export it again with PNG, JPEG or WebP textures");
   }
   const loader = await loaderFor(contents);
-  loader.register((parser) => new VRMLoaderPlugin(parser, { autoUpdateHumanBones: false }));
+  loader.register((parser) => ({ name: "repair", beforeRoot: async () => repair(parser.json) }));
+  loader.register(vrmPlugin);
   const compressed = contents.extensionsUsed?.includes("KHR_draco_mesh_compression");
   const draco = compressed ? await dracoDecoder() : undefined;
   if (draco) loader.setDRACOLoader(draco);

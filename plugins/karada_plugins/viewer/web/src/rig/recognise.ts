@@ -4,6 +4,8 @@
  * Rigs disagree on most names ("shoulder" is the collarbone in Mixamo and the upper arm in SMPL),
  * but all call a head a head, and much the same goes for hands and feet. So only those five are
  * found by name, and the rest by their place on the paths between them.
+ *
+ * The host's library/formats/humanoid.py has the same rules, to tell which files will play.
  */
 
 import type { Object3D } from "three";
@@ -25,7 +27,7 @@ const FILLER = /^(l|r|left|right|\d+|jnt|joint|bone|bind|def|j|jj|x)$/;
 const TWIST = /twist|roll|捩|\.[LR]\.\d{3}$/i;
 
 /** Loaders strip punctuation from names, and keep the original aside. */
-function nameOf(node: Object3D): string {
+export function nameOf(node: Object3D): string {
   const name: string = node.userData.originalName ?? node.userData.name ?? node.name;
   return name.replace(/^.*[:|]/, "");
 }
