@@ -39,7 +39,7 @@ class Listener:
         return {Responder: self}
 
     async def respond(self, prompt):
-        self.prompt, self.asked_at = prompt, time.perf_counter()
+        self.prompt, self.asked_at = prompt, (time.perf_counter(), time.process_time())
         yield "I see." if self.answers else ""
 
 
@@ -54,12 +54,12 @@ async def hosting(*plugins):
 
 
 async def ask(host, text, conversation):
-    """The milliseconds until the model had its prompt."""
-    began = time.perf_counter()
+    """The milliseconds until the model had its prompt, on the clock and of the processor."""
+    began = time.perf_counter(), time.process_time()
     reply = host.service(Chat).submit(text, interface="api", conversation=conversation)
     await asyncio.gather(anext(reply), return_exceptions=True)
     await asyncio.gather(anext(reply), return_exceptions=True)
-    return (host.model.asked_at - began) * 1000
+    return [(end - start) * 1000 for start, end in zip(began, host.model.asked_at, strict=True)]
 
 
 async def store(host, name, exchanges, author=None):
@@ -130,11 +130,11 @@ async def speed(conversations, most):
             for name, host in hosts.items():
                 host.model.answers = True
                 times[name].append(await ask(host, question, "c"))
-    print("exchanges     median ms   95th percentile")
+    print("exchanges    median ms   95th percentile   median ms of the processor")
     for name, each in times.items():
-        print(
-            f"{name:12}{statistics.median(each):11.1f}{statistics.quantiles(each, n=20)[-1]:18.1f}"
-        )
+        clock, processor = zip(*each, strict=True)
+        median, high = statistics.median(clock), statistics.quantiles(clock, n=20)[-1]
+        print(f"{name:12}{median:10.1f}{high:18.1f}{statistics.median(processor):29.1f}")
 
 
 if __name__ == "__main__":

@@ -143,7 +143,7 @@ class ChatQueue:
         line.answers[answer] = task = self._ctx.spawn(partial(self._answer, answer, line))
         task.add_done_callback(lambda _: self._dismiss(answer))
         self._unanswered.add(answer)
-        answer.reply.on_close = partial(_hang_up, answer)
+        answer.reply.on_close = partial(_hang_up, answer, task)
 
     def _changed(self, answer: Answer, text: str | None) -> None:
         if answer.stage in ("speaking", "over"):
@@ -181,9 +181,9 @@ class ChatQueue:
             answer.finish()
 
 
-def _hang_up(answer: Answer) -> None:
+def _hang_up(answer: Answer, task: asyncio.Task[None]) -> None:
     """Its interface closed the stream early. Whether it showed any of the text is not known."""
-    if answer.stage == "speaking":
+    if answer.stage == "speaking" or task.cancelling():  # the host cancels both when it stops
         return
     if answer.performance.heard:
         answer.stop(read=False)

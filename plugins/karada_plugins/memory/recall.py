@@ -28,12 +28,16 @@ _WEAKEST = 0.2
 """An exchange that scores less than this part of the best one is left out."""
 _PASSAGE = re.compile(r"\S.{0,160}(?:\s|\Z)|\S.{0,160}")
 _SHORTEST_EXCERPT = 170
+_QUICK_TO_READ = 300
+"""Up to this many characters, finding the terms takes less time than going to a thread."""
 
 
 async def recall(database: Database, prompt: Prompt, chars: int, since: float) -> str | None:
     """At most `chars` characters, from the prompt's own conversation and not in its history."""
     address = Address.of(prompt.server.avatar, prompt.interface, prompt.conversation)
-    if not (wanted := await asyncio.to_thread(_wanted_terms, prompt.text)):
+    text, short = prompt.text, len(prompt.text) <= _QUICK_TO_READ
+    wanted = _wanted_terms(text) if short else await asyncio.to_thread(_wanted_terms, text)
+    if not wanted:
         return None
     keys = [key_of(term) for term in wanted]
     matches = await database.search(address, keys, MOST_MATCHES // len(keys))

@@ -48,15 +48,16 @@ async def test_history_outlasts_a_restart_as_it_was(talk):
 
 
 async def test_a_reply_that_a_restart_cut_short_says_so(talk):
-    await talk.start()
+    sender = (await talk.start()).viewer()
     await talk.say("first")
-    reply = talk.actor.submit("hi", interface="api")
-    await talk.actor.say("hi", "Half")
-    await anext(reply)
+    for name in "cdef":  # the host cancels its tasks in no set order
+        await talk.actor.say(name, "Half")
+        await sender.send({"type": "chat", "text": name, "conversation": name})
+    await until(lambda: len(sender.of("chat_reply")) == 4)
     await talk.start()
-    assert (await outcome(reply))[1].status == 503
-    kept = (await talk.history())["exchanges"][-1]
-    assert (kept["reply"], "Karada stopped" in kept["cut_short"]) == ("Half", True)
+    for name in "cdef":
+        kept = (await talk.history(conversation=name))["exchanges"][-1]
+        assert (kept["reply"], "Karada stopped" in kept["cut_short"]) == ("Half", True)
 
 
 async def test_forgetting_really_erases_one_conversation(talk, stored):
