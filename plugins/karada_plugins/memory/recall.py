@@ -9,11 +9,12 @@ import asyncio
 import math
 import re
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 
 from karada_plugins.contracts import Address, Prompt, StoredExchange
-from karada_plugins.memory.database import INDEXED_CHARS, Database, Matches, key_of
+from karada_plugins.memory.database import INDEXED_CHARS, Database, Matches, key_of, size
 from karada_plugins.memory.terms import is_piece, terms
 
 MOST_TERMS = 64
@@ -28,8 +29,9 @@ _WEAKEST = 0.2
 """An exchange that scores less than this part of the best one is left out."""
 _PASSAGE = re.compile(r"\S.{0,160}(?:\s|\Z)|\S.{0,160}")
 _SHORTEST_EXCERPT = 170
+# Up to so many characters, of a message and of the exchanges found, a thread would only add delay.
 _QUICK_TO_READ = 300
-"""Up to this many characters, finding the terms takes less time than going to a thread."""
+_QUICK_TO_WRITE = 30_000
 
 
 async def recall(database: Database, prompt: Prompt, chars: int, since: float) -> str | None:
@@ -45,7 +47,8 @@ async def recall(database: Database, prompt: Prompt, chars: int, since: float) -
         return None
     found = await database.numbered(address, best)
     ranked = [found[number] for number in best if number in found and found[number].at >= since]
-    return _write(ranked, wanted, chars, prompt.server.now())
+    write = partial(_write, ranked, wanted, chars, prompt.server.now())
+    return write() if sum(map(size, ranked)) <= _QUICK_TO_WRITE else await asyncio.to_thread(write)
 
 
 def _wanted_terms(message: str) -> list[str]:

@@ -2,8 +2,6 @@
 
 import logging
 import random
-import sys
-import tracemalloc
 
 import pytest
 
@@ -11,6 +9,7 @@ from karada_plugins.kit import tags
 from karada_plugins.kit.model_streams import Completion
 from karada_plugins.kit.reasoning_models import ReasoningFilter, ReasoningModels
 from karada_plugins.kit.stream_events import EventSplitter
+from tests.support.steps import steps
 from tests.support.upstream import delta
 
 LOG = logging.getLogger("test")
@@ -19,28 +18,6 @@ UNITS = [
     *("[em_", "[em_grin]", "[do_nope]", "[em ", "<think>", "</think>", "</thin", "` ", "`a", "a "),
 ]
 OPENINGS = ["", "<think>", "a <think>", "```\n", "`", "[em_", " " * 20]
-
-
-def steps(work):
-    """The lines of Python that ran, and the bytes that they copied, which shows work done in C."""
-    lines = copied = before = 0
-
-    def trace(frame, event, argument):
-        nonlocal lines, copied, before
-        lines, copied = lines + 1, copied + max(tracemalloc.get_traced_memory()[1] - before, 0)
-        tracemalloc.reset_peak()
-        before = tracemalloc.get_traced_memory()[0]
-        return trace
-
-    previous = sys.gettrace()
-    tracemalloc.start()
-    sys.settrace(trace)
-    try:
-        work()
-    finally:
-        sys.settrace(previous)
-        tracemalloc.stop()
-    return lines, copied
 
 
 def growth(make_reader, make_text, chunk, count=150):
