@@ -1,13 +1,16 @@
 """`<karada-avatar>`, in pages that a second server on loopback serves."""
 
+import json
 import re
 import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 
 import pytest
 from playwright.sync_api import expect
+from websockets.sync.client import connect
 
 from tests.browser import pages
 from tests.support import needs
@@ -84,15 +87,17 @@ def test_the_docs_page_works_and_has_every_call(visit, served):
     html = html.replace("http://127.0.0.1:8420", served.url).replace(" captions", " captions fps=5")
     page = visit(f'<body style="background: #0000ff; color-scheme: dark">{html}')
     expect(page.locator("output")).to_have_text("idle")
-    page.get_by_text("Say hello").click()
-    expect(page.frame_locator("iframe").locator("#caption")).to_have_text("Hello!")
+    with connect(served.ws_url, proxy=None) as viewer:
+        page.get_by_text("Say hello").click()
+        messages = (json.loads(viewer.recv(pages.PATIENCE_S)) for _ in count())
+        assert next(each["text"] for each in messages if each["type"] == "tts-play") == "Hello!"
+    expect(page.frame_locator("iframe").locator("#caption")).to_be_attached()
 
     calls = page.frames[1].evaluate("Object.keys(karada)")
     assert "inspect" in calls
     assert page.evaluate("(calls) => calls.filter((name) => !avatar[name])", calls) == []
-    picture = pages.picture(page)
-    assert picture.getpixel((12, 12))[:3] == (0, 0, 255), "the page shows through"
-    assert picture.getpixel((158, 208))[:3] != (0, 0, 255), "the avatar is in the middle"
+    wait_for(lambda: pages.picture(page).getpixel((158, 208))[:3] != (0, 0, 255), "the avatar")
+    assert pages.picture(page).getpixel((12, 12))[:3] == (0, 0, 255), "the page shows through"
 
 
 def test_two_work_apart_and_removing_one_frees_it(visit, served):
@@ -103,6 +108,11 @@ def test_two_work_apart_and_removing_one_frees_it(visit, served):
     assert hears(page, "a", "karada:ready") == hears(page, "b", "karada:ready")
     wait_for(lambda: (claims(served, "mika"), claims(served, "rei")) == (["think"], ["write"]))
     wait_for(lambda: page.evaluate("b.inspect()")["state"] == "write")
+    page.evaluate("window.changes = 0; a.microphone.on('change', () => changes++); 0")
+    with pytest.raises(Exception, match=r"microphone\.start: Listening is off"):
+        page.evaluate("a.microphone.start()")
+    assert page.evaluate("async () => [await a.microphone.state(), changes > 0]") == ["off", True]
+    assert page.frames[1].evaluate("document.featurePolicy.allowsFeature('microphone')")
     with pytest.raises(Exception, match=r"say: .*could not be cloned"):
         page.evaluate("a.say(() => {})")
 
@@ -164,6 +174,10 @@ def test_the_served_types_stand_alone_and_catch_mistakes(served, tmp_path):
         const avatar = document.querySelector("karada-avatar")!;
         avatar.inspect().then(({ phase }) => phase === "loop");
         avatar.addEventListener("karada:state", ({ detail }) => detail.state.length);
+        avatar.microphone.start({ mode: "push" }).then(() => avatar.microphone.level());
+        avatar.microphone.on("transcript", ({ text }) => text.length);
+        // @ts-expect-error
+        avatar.microphone.start({ mode: "shout" });
         // @ts-expect-error
         avatar.say(42);
         // @ts-expect-error

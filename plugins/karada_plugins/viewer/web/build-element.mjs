@@ -16,11 +16,15 @@ export async function buildElement(outdir, target) {
   await writeFile(join(outdir, "karada-avatar.d.ts"), types);
 
   const [, members] = /^declare const calls: \{$(.*?)^\};/ms.exec(types);
-  const calls = [...members.matchAll(/^ {4}(\w+):/gm)].map(([, name]) => name);
+  const calls = [...members.matchAll(/^ {4}(\w+): \(/gm)].map(([, name]) => name);
+  const groups = [...members.matchAll(/^ {4}(\w+): \{$(.*?)^ {4}\};/gms)].map(([, name, body]) => [
+    name,
+    [...body.matchAll(/^ {8}(\w+):/gm)].map(([, member]) => member),
+  ]);
   await build({
     entryPoints: ["src/element/element.ts"],
     outfile: join(outdir, "karada-avatar.js"),
-    define: { CALLS: JSON.stringify(calls) },
+    define: { CALLS: JSON.stringify(calls), GROUPS: JSON.stringify(groups) },
     bundle: true,
     minify: true,
     // Unlike a module, a classic script loads on a page that is not allowed, and can say so.

@@ -5,11 +5,14 @@
  * is removed the browser frees its socket, its sound and its WebGL context.
  */
 
+import { Emitter } from "../emitter";
 import { diagnose } from "./diagnosis";
 import { type Call, HELLO, type Report } from "./messages";
 
 /** The names of `window.karada`'s calls, which build.mjs reads from its type. */
 declare const CALLS: string[];
+/** The same for its groups of calls, such as `microphone`: each name with its members. */
+declare const GROUPS: [string, string[]][];
 
 const TAG = "karada-avatar";
 /** How long after its frame has loaded the viewer may take to say hello. */
@@ -40,6 +43,8 @@ class KaradaAvatar extends HTMLElement {
   readonly #root = this.attachShadow({ mode: "open" });
   readonly #observer = new MutationObserver(() => this.#followAttributes());
   readonly #waiting = new Map<number, Waiting>();
+  readonly #groupEvents = new Emitter<Record<string, unknown>>();
+  readonly #topics = new Set<string>();
   #frame: HTMLIFrameElement | undefined;
   #port: MessagePort | undefined;
   #address = "";
@@ -62,6 +67,8 @@ class KaradaAvatar extends HTMLElement {
 
   constructor() {
     super();
+    for (const [name, members] of GROUPS)
+      Object.assign(this, { [name]: this.#group(name, members) });
     // A page's `style-src` may forbid a style tag, but not this. Safari has it from 16.4.
     if ("adoptedStyleSheets" in document) {
       const sheet = new CSSStyleSheet();
@@ -82,6 +89,20 @@ class KaradaAvatar extends HTMLElement {
     this.#address = this.#failure = "";
     this.#close();
     this.#rejectAll("the element was removed");
+  }
+
+  #group(name: string, members: string[]): object {
+    const calls = members.map((member) => [
+      member,
+      (...args: unknown[]) => this.#call(`${name}.${member}`, args),
+    ]);
+    const on = (type: string, listener: (detail: unknown) => void) => {
+      const topic = `${name}.${type}`;
+      if (!this.#topics.has(topic)) this.#port?.postMessage({ topic });
+      this.#topics.add(topic);
+      return this.#groupEvents.on(topic, listener);
+    };
+    return { ...Object.fromEntries(calls), on };
   }
 
   /** Loads `/view` again if the attributes now give another address. */
@@ -142,6 +163,7 @@ class KaradaAvatar extends HTMLElement {
     this.#port = port;
     port.onmessage = ({ data }) => this.#receive(data);
     frame.style.visibility = "";
+    for (const topic of this.#topics) port.postMessage({ topic });
     for (const { call } of this.#waiting.values()) this.#send(call);
   };
 
@@ -160,6 +182,10 @@ class KaradaAvatar extends HTMLElement {
   }
 
   #receive(report: Report): void {
+    if ("topic" in report) {
+      this.#groupEvents.emit(report.topic, report.detail);
+      return;
+    }
     if ("event" in report) {
       const { event, detail } = report;
       if (event === "karada:error") {
