@@ -24,8 +24,10 @@ _MARK_STARTS = frozenset(
 )
 _LONGEST_MARK = max(map(len, _MARK_STARTS)) + 1
 
-_PROSE = re.compile(r"[^<\[◁`~]+")
-_REASONING = re.compile(r".[^<\[◁]*", re.DOTALL)
+# A bracket is plain text when enough follows it to show that it begins no mark.
+_PLAIN_BRACKET = rf"(?!{_MARK.pattern})[<\[◁](?=(?s:.{{{_LONGEST_MARK}}}))"
+_PROSE = re.compile(rf"(?:[^<\[◁`~]+|{_PLAIN_BRACKET})++", re.ASCII)
+_REASONING = re.compile(rf"(?s:.)(?:[^<\[◁]+|{_PLAIN_BRACKET})*+", re.ASCII)
 _FENCED = re.compile(r"[^`~]+")
 # These bound how much waits for the next chunk, and so how much is read twice.
 _LONGEST_FENCE = 80

@@ -24,7 +24,9 @@ _STRENGTH = re.compile(r"[ =,(]+([01]?\.[0-9]+|[01])\)?\Z")
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+")
 _WORD_BREAKS = re.compile(r"[\s_\\-]+")
 
-_PROSE = re.compile(r"[ \t]+|\n|[^\[［【 \t\n]+")
+# Spaces, or else words up to the spaces before the next bracket that may begin a tag.
+_WORD = r"(?:[^\[［【 \t]+|[\[［【](?! ?/?(?:(?:em|do)[^a-z]|.{0,2}\Z)))"
+_PROSE = re.compile(rf"[ \t]+|{_WORD}(?:[ \t]*+{_WORD})*+", re.I)
 _CHARS_PER_S = 12.0
 _HUGS_ITS_WORD = ".,!?;:)\r\n。、！？"
 

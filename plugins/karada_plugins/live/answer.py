@@ -3,7 +3,7 @@
 from contextlib import aclosing, suppress
 
 from karada_host import Context, KaradaError, KaradaStateServer
-from karada_plugins.contracts import Chat, ChatControl
+from karada_plugins.contracts import Chat, ChatControl, StartOver
 from karada_plugins.kit.filters import filter_text
 from karada_plugins.live.messages import ChatLine, LiveAnswer
 from karada_plugins.live.settings import Settings
@@ -76,7 +76,7 @@ class Answer:
             )
             async with aclosing(stream):
                 async for chunk in stream:
-                    text += chunk
+                    text = "" if isinstance(chunk, StartOver) else text + chunk
                     self._shown = self._shown or await self._filtered_line()
             if message.post_reply and text.strip() and not self.unwanted:
                 message.post_reply(text.strip())

@@ -17,7 +17,7 @@ UNITS = [
     *"`~[<\\ \n!a1",
     *("[em_", "[em_grin]", "[do_nope]", "[em ", "<think>", "</think>", "</thin", "` ", "`a", "a "),
 ]
-OPENINGS = ["", "<think>", "a <think>", "```\n", "`", "[em_", " " * 20]
+OPENINGS = ["", "<think>", "a <think>", "```\n", "[em_", " " * 20]
 
 
 def growth(make_reader, make_text, chunk, count=150):

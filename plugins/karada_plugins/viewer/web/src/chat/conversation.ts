@@ -163,11 +163,14 @@ export class Conversation {
     this.settle(known ?? this.add(message.id, message));
   }
 
-  private hearReply(message: Partial<Told> & { id: string; done: boolean }): void {
-    const { id, text, done, error, cut_short } = message;
+  private hearReply(
+    message: Partial<Told> & { id: string; done: boolean; start_over?: boolean },
+  ): void {
+    const { id, text, done, error, cut_short, start_over } = message;
     const exchange = this.exchanges.get(id);
     if (!exchange) return;
-    if (text) exchange.append(text);
+    // The `chat_exchange` before a `start_over` has emptied the reply.
+    if (text && !start_over) exchange.append(text);
     if (done && exchange.beingWritten) {
       // It was refused before it was queued, so no `chat_exchange` tells of it.
       exchange.update({ stage: "over", error, cut_short });
