@@ -76,6 +76,7 @@ class Host:
         self._turn_hooks = TurnHooks(self._plugins, self._clock)
         self._sessions = SessionTable(self.config.limits)
         self._state_file = StateFile(self.config.server.data_dir)
+        self._policy = Policy(self.config.server, self._state_file)
         self._urls = Urls(self.config.server.root_path)
         scanner = Scanner(self.config.skins_dir, self.config.skins.ignore)
         planner = partial(startup.plan, self._plugins)
@@ -91,7 +92,6 @@ class Host:
         self._find_link()
         self._make_avatars()
         self._connect_plugins()
-        self._policy = Policy(self.config.server, self._state_file)
         self._gate = self._make_gate()
 
         self._life: asyncio.Task[None] | None = None
@@ -132,6 +132,7 @@ class Host:
                 avatars=self._avatars,
                 routes=self.routes,
                 messages=self._sessions.messages,
+                view_token=self._policy.view_token,
             )
 
     def _find_link(self) -> None:

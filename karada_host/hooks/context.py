@@ -41,6 +41,7 @@ class Context(Generic[S]):
         avatars: Mapping[str, KaradaStateServer],
         routes: Sequence[Route],
         messages: Sequence[SocketMessage],
+        view_token: str | None = None,
     ) -> None:
         self.name = name
         """The plugin's name."""
@@ -62,6 +63,8 @@ class Context(Generic[S]):
         """Every route of the host, once it has started."""
         self.messages = messages
         """Every plugin's socket messages, once the host has started."""
+        self.view_token = view_token
+        """A token that only watches, for links to give out. `None` if the host has no tokens."""
         self._services, self._tasks = services, tasks
 
     @property

@@ -51,6 +51,8 @@ class Policy:
             self.view_token = self.view_token or _kept(state_file, "view_token")
         elif self.token is None and not all(map(is_loopback, self._hosts)):
             log.warning("whoever reaches server.allowed_hosts has control: set server.token")
+        if self.token and not self.view_token:  # so that an overlay never needs control
+            self.view_token = hmac.new(self.token.encode(), b"view", "sha256").hexdigest()[:32]
         keep_secret(token for token in (self.token, self.view_token) if token)
 
     def admit(self, headers: dict[bytes, bytes], tokens: list[str], access: Access) -> Role | None:

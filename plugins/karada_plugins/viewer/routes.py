@@ -10,6 +10,7 @@ from werkzeug.security import safe_join
 
 from karada_host import Context, KaradaError, KaradaStateServer, endpoint, send_file, wire
 from karada_plugins.contracts.panel import Tab
+from karada_plugins.viewer.staging_routes import Staging, Stagings, add_staging_routes
 from karada_plugins.viewer.studio import panels, tab_of
 
 STATIC = Path(__file__).parent / "static"
@@ -30,6 +31,7 @@ class Setup(BaseModel):
     state: wire.FullState
     states: list[wire.StateInfo]
     panels: list[PanelInfo]
+    staging: Staging
 
 
 async def _page(name: str) -> Response:
@@ -45,6 +47,8 @@ async def _page(name: str) -> Response:
 
 def viewer_routes(ctx: Context) -> Blueprint:
     routes = Blueprint("viewer", __name__)
+    stagings = Stagings(ctx)
+    add_staging_routes(routes, ctx, stagings)
 
     # The pages hold nothing of the avatar, and being public they can say that a token is wrong.
 
@@ -102,7 +106,9 @@ def viewer_routes(ctx: Context) -> Blueprint:
     @endpoint("watch")
     async def setup(server: KaradaStateServer, role: Literal["watch", "control"]) -> Setup:
         """What a viewer needs beside the socket. Ask again after each `skin` message."""
+        staging = await stagings.of(server)
         return Setup(
+            staging=staging,
             role=role,
             server_time=server.now(),
             avatars=list(ctx.avatars),

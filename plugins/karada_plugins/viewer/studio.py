@@ -15,6 +15,7 @@ _BUILT_IN = {
     Panel(
         "personality", "Personality", _SCRIPTS / "personality.js", 65, "character"
     ): "/api/skins/<name>/personality",
+    Panel("stage", "Stage", _SCRIPTS / "stage.js", 10): "/api/viewer/staging",
     Panel("states", "States", _SCRIPTS / "states.js", 70): "/ws",
     Panel("face", "Face", _SCRIPTS / "face.js", 80): "/api/karada/face",
     Panel("claims", "Claims", _SCRIPTS / "claims.js", 90): "/api/karada/contexts",

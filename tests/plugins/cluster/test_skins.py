@@ -70,3 +70,11 @@ async def test_a_takeover_restarts_no_clip_though_each_node_installed_its_own(
     await recovered(other.server)
     assert len(viewer.of("vrm_animation")) == 1
     assert not viewer.of("skin")
+
+
+async def test_staging_that_one_node_saves_reaches_the_viewers_of_another(node):
+    owner, other = await node("viewer"), await node("viewer")
+    viewer = Viewer(owner.server, "watch")
+    saved = (await other.http.put("/api/viewer/staging", json={"light": "neon"})).json()
+    assert (await until(lambda: viewer.of("staging")))[0]["staging"] == saved
+    assert (await owner.http.get("/api/viewer/staging")).json()["light"] == "neon"

@@ -6,11 +6,16 @@ import { request } from "./link/http";
 import { microphone } from "./listen/microphone";
 import { audioCalls } from "./speech/calls";
 import type { Speech } from "./speech/speech";
-import { asShot } from "./stage/camera";
+import { asShot } from "./stage/shots";
 import { synthCalls } from "./synth";
 import type { AppEvents, Viewer } from "./viewer";
 
 export const APP_EVENTS = ["ready", "state", "error", "audioEnded"] as const;
+
+/** As in the query of `/view`. */
+type StagingValues = Partial<
+  Record<"x" | "y" | "zoom" | "angle", number> & Record<"camera" | "light" | "bg", string>
+>;
 
 interface Channel {
   postMessage(text: string): void;
@@ -82,6 +87,9 @@ export function openBridge(viewer: Viewer, speech: Speech) {
     },
     setCamera(shot: string): void {
       stage.camera.chosen = asShot(shot);
+    },
+    setStaging(values: StagingValues = {}): void {
+      viewer.events.emit("restage", { ...values });
     },
     ...calls,
     microphone,

@@ -17,6 +17,7 @@ export function notify(text: string, kind: "info" | "error" = "info"): void {
 
 /** Says why there is no avatar, until it is called with nothing. */
 export function block(cause = ""): void {
+  if (cause && cause !== byId("blocker").textContent) console.warn(`Karada: ${cause}`);
   byId("blocker").textContent = cause;
 }
 

@@ -5,12 +5,10 @@ import { query } from "./link/http";
 import { showAnsweredMessage } from "./live";
 import { openPage } from "./page";
 import { flag, showCaptions } from "./speech/overlay";
-
-const asked = query.get("bg") ?? "";
-// A `#` would end the query, so hex colours come without it.
-document.body.style.backgroundColor = /^[\da-f]{3,8}$/i.test(asked) ? `#${asked}` : asked;
+import { stageOverlay } from "./stage/overlay";
 
 openPage((viewer, speech) => {
+  stageOverlay(viewer);
   if (flag("captions")) showCaptions(viewer, speech);
   if (flag("chat")) showAnsweredMessage(viewer);
 });

@@ -10,9 +10,9 @@ import { mayPass, query, RETRY_MS, request } from "./link/http";
 import { block, notify, showProgress } from "./notices";
 import { Director } from "./playback/director";
 import { firstClipOf, playOf } from "./playback/play";
-import { asShot } from "./stage/camera";
 import { Stage } from "./stage/stage";
-import type { FullState, Setup } from "./wire";
+import { complain } from "./stage/staging";
+import type { FullState, SavedStaging, Setup } from "./wire";
 
 /** A press that moves further than this is a drag. */
 const CLICK_PX = 6;
@@ -31,11 +31,19 @@ export class Viewer {
   readonly face = new Face();
   readonly stage: Stage;
   readonly app = new Emitter<AppEvents>();
-  /** `frame` comes before each frame is posed, with the server's time that it will show. */
-  readonly events = new Emitter<{ frame: { now: number; elapsed: number }; setup: Setup }>();
+  readonly events = new Emitter<{
+    /** Comes before each frame is posed, with the server's time that it will show. */
+    frame: { now: number; elapsed: number };
+    setup: Setup;
+    /** The skin's saved staging, when it is first known and whenever it may have changed. */
+    staging: SavedStaging;
+    /** This page's own staging values, from `setStaging`. */
+    restage: Record<string, unknown>;
+  }>();
   private readonly clipCache = new ClipCache();
   readonly director = new Director(this.clipCache, this.clock);
   setup: Setup | undefined;
+  staging: SavedStaging | undefined;
   /** The `Date.now()` of the last frame drawn; 0 before the first. */
   renderedAt = 0;
 
@@ -46,7 +54,6 @@ export class Viewer {
 
   constructor(canvas: HTMLCanvasElement) {
     this.stage = new Stage(canvas);
-    this.stage.camera.chosen = asShot(query.get("camera"));
     this.followServer();
     this.followLoading();
     this.sendTouches(canvas);
@@ -57,6 +64,7 @@ export class Viewer {
     this.connection.open();
     void this.fetchSetup();
     const fps = Number(query.get("fps"));
+    if (query.get("fps") && !(fps > 0)) complain("fps", query.get("fps"), "a number above 0");
     this.stage.run((elapsed) => this.frame(elapsed), fps > 0 ? fps : Number.POSITIVE_INFINITY);
   }
 
@@ -70,6 +78,16 @@ export class Viewer {
       const url = name.includes("/") ? name : `animations/${encodeURIComponent(name)}`;
       this.clipCache.preload({ url }, this.dressed);
     }
+  }
+
+  /** Tells of a failure that leaves the avatar showing. */
+  report(message: string): void {
+    this.fail(message, false);
+  }
+
+  private restage(staging: SavedStaging): void {
+    this.staging = staging;
+    this.events.emit("staging", staging);
   }
 
   private frame(elapsed: number): void {
@@ -110,6 +128,7 @@ export class Viewer {
       this.clipCache.preload({ url: animation, version }, this.dressed);
     });
     messages.on("error", ({ message }) => this.app.emit("error", { message }));
+    messages.on("staging", ({ staging }) => this.restage(staging));
     messages.on("skin", () => this.fetchSetup());
     messages.on("state_full", () => this.fetchSetup());
     changes.on("status", (status) => {
@@ -151,6 +170,7 @@ export class Viewer {
 
   private async fetchSetup(): Promise<void> {
     const [mine, asked] = [++this.setupRequests, uptime()];
+    const staged = this.staging;
     const setup = await request<Setup>("api/viewer/setup").catch((error: Error) => error);
     if (mine !== this.setupRequests) return;
     if (setup instanceof Error) {
@@ -169,6 +189,9 @@ export class Viewer {
         void this.director.restOn(firstClipOf(state), state.descriptor ?? {});
       else this.clipCache.preload(firstClipOf(state), this.dressed);
     }
+    // A `staging` message that came meanwhile is newer, if it is for the same skin.
+    if (this.staging === staged || this.staging?.skin !== setup.staging.skin)
+      this.restage(setup.staging);
     this.events.emit("setup", setup);
   }
 

@@ -98,6 +98,7 @@ export interface Messages {
   vrm_expression_clear: unknown;
   preload_animation: { animation: string; version?: string };
   skin: { name: string };
+  staging: { staging: SavedStaging };
   state_full: FullState & { session_id: string; accepts: string[] };
   pong: { t: number; server_time: number };
   error: { message: string };
@@ -112,7 +113,17 @@ export interface Setup {
   persona: Persona;
   state: FullState;
   states: StateSetup[];
+  staging: SavedStaging;
   panels: { name: string; title: string; tab: string; url: string }[];
+}
+
+/** What was saved for the skin in the studio's stage panel. */
+export interface SavedStaging {
+  skin: string;
+  camera: string | null;
+  shots: Record<string, { x: number; y: number; zoom: number; angle: number }>;
+  light: string;
+  background: string | null;
 }
 
 export interface StateSetup {

@@ -22,8 +22,7 @@ import {
   type Shot,
   TAPER,
 } from "./shots";
-
-export { asShot };
+import { IN_THE_MIDDLE, type Placement } from "./staging";
 
 /** Seconds. It backs off before a hand can leave the picture, and comes in again slowly. */
 const EASE_S = { widen: 0.5, narrow: 1.5 };
@@ -33,20 +32,13 @@ const MOST_PLAYS = 12;
 const centre = new Vector3();
 const toWorld = new Quaternion();
 
-/** Where the user has put the figure: see `Staging`. */
-export interface Placement {
-  camera: Shot | undefined;
-  x: number;
-  y: number;
-  zoom: number;
-  angle: number;
-}
-
 export class Camera {
   readonly lens = new PerspectiveCamera(FIELD_OF_VIEW);
-  /** This page's choice, which beats the placement's and the persona's. */
+  /** This page's choice, which beats the one saved for the skin, which beats the persona's. */
   chosen: Shot | undefined;
-  placement: Placement = { camera: undefined, x: 0, y: 0, zoom: 1, angle: 0 };
+  saved: string | undefined;
+  /** Where the user has put the figure in each shot. */
+  placementFor: (shot: Shot) => Placement = () => IN_THE_MIDDLE;
   /** Where the user has moved it in the studio: radians around and above, and a magnification. */
   readonly orbit = { around: 0, above: 0, zoom: 1 };
   /** Above 1, leaves more room around the figure. */
@@ -59,7 +51,7 @@ export class Camera {
   private plays: Showing[] = [];
 
   get shot(): Shot {
-    return this.chosen ?? this.placement.camera ?? asShot(this.preferred.shot) ?? "full";
+    return this.chosen ?? asShot(this.saved) ?? asShot(this.preferred.shot) ?? "full";
   }
 
   prefer(camera: Persona["camera"]): void {
@@ -67,11 +59,12 @@ export class Camera {
   }
 
   update(outline: Outline, timeline: Timeline, pose: Pose, now: number, elapsed: number): void {
-    const { placement, orbit, eased, lens } = this;
+    const { orbit, eased, lens } = this;
+    const placement = this.placementFor(this.shot);
     for (const key of ["around", "above", "zoom"] as const) {
       eased[key] = MathUtils.damp(eased[key], orbit[key], ORBIT_RATE, elapsed);
     }
-    const framing = this.frame(outline);
+    const framing = this.frame(outline, placement.angle);
     const reach = this.reachAt(framing, timeline, now);
     const posed = framing.measure(pose, reach.bottom);
     // A figure that was made small has room already, and should stay where it was put.
@@ -108,11 +101,11 @@ export class Camera {
     lens.setViewOffset(aspect, 1, -placement.x * aspect, placement.y, aspect, 1);
   }
 
-  private frame(outline: Outline): Framing {
+  private frame(outline: Outline, angle: number): Framing {
     const { framing: old, shot } = this;
     const { aspect } = this.lens;
     // The camera goes the other way round than the figure seems to turn.
-    const around = -MathUtils.degToRad(this.placement.angle);
+    const around = -MathUtils.degToRad(angle);
     if (
       old?.outline === outline &&
       old.shot === shot &&

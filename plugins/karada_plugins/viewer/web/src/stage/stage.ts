@@ -7,7 +7,7 @@ import type { Timeline } from "../playback/timeline";
 import type { Bone } from "../rig/bones";
 import type { Pose } from "../rig/pose";
 import { Camera } from "./camera";
-import { light } from "./lights";
+import { Lights } from "./lights";
 import { Outline } from "./outline";
 
 /** Sharper than this costs a phone its battery and shows nothing more. */
@@ -16,6 +16,7 @@ const MOST_PIXEL_RATIO = 2;
 export class Stage {
   readonly scene = new Scene();
   readonly camera = new Camera();
+  readonly lights = new Lights(this.scene, this.camera.lens);
   figure: Figure | undefined;
   private outline: Outline | undefined;
   private readonly renderer: WebGLRenderer;
@@ -28,7 +29,6 @@ export class Stage {
     } catch {
       throw new Error("This browser cannot draw the avatar: WebGL 2 is off or missing.");
     }
-    light(this.scene, this.camera.lens);
 
     const measure = () => {
       this.box.width = canvas.clientWidth;

@@ -2,7 +2,7 @@
 
 import { MathUtils } from "three";
 import { byId } from "../dom";
-import { asShot } from "../stage/camera";
+import { asShot } from "../stage/shots";
 import type { Viewer } from "../viewer";
 
 const RADIANS_A_PIXEL = 0.008;
@@ -72,4 +72,5 @@ export function steerCamera({ stage: { camera, canvas }, events }: Viewer): void
     };
   }
   events.on("setup", mark);
+  events.on("staging", mark);
 }

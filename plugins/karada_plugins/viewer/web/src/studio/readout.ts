@@ -3,7 +3,6 @@
 import { type Color, LinearSRGBColorSpace } from "three";
 import { fileName } from "../cause";
 import { byId, make } from "../dom";
-import { address } from "../link/http";
 import type { Viewer } from "../viewer";
 import type { Setup } from "../wire";
 
@@ -47,7 +46,6 @@ function introduce({ persona, avatars, state: { skin, avatar } }: Setup): void {
 
 export function showReadout(viewer: Viewer, light: Color): void {
   const { connection, director, events } = viewer;
-  byId<HTMLAnchorElement>("overlay").href = address("view");
   events.on("setup", introduce);
   events.on("setup", ({ state }) => {
     byId("borrowed").textContent = borrowedModel(state);
