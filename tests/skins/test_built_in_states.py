@@ -3,7 +3,7 @@
 import pytest
 
 from karada_host import hookimpl
-from karada_plugins.kit.tags import known_cues
+from karada_plugins.kit.tags import known_cues, tag_instructions
 from karada_skins.maker import gestures
 from tests.support.needs import ROOT
 from tests.support.skins import write
@@ -29,7 +29,7 @@ async def test_each_gesture_plays_once_and_is_described_to_the_model_and_in_the_
     docs = (ROOT / "docs/states.md").read_text("utf-8")
     for cue, description in known_cues(host.server).items():
         if cue.kind == "gesture":
-            assert description
+            assert f"{cue} ({description})" in tag_instructions(host.server)
             assert f"| `{cue.name}` | {description} |" in docs
             state = host.server.state(cue.name)
             assert not state.loops

@@ -60,14 +60,18 @@ def tag_instructions(server: KaradaStateServer) -> str:
     cues = known_cues(server)
     expressions = [cue for cue in cues if cue.kind == "expression"][:_MOST_TAUGHT]
     gestures = [cue for cue in cues if cue.kind == "gesture"][:_MOST_TAUGHT]
+
+    def listed(taught: list[Cue]) -> str:
+        return ", ".join(f"{cue} ({cues[cue]})" if cues[cue] else str(cue) for cue in taught)
+
     lines = [
         "You have an animated body. Move it with tags, each just before the words that it goes "
         "with. Nobody sees the tags. Use one or two in a reply, and only these.",
-        "Expressions: " + ", ".join(f"{c} ({cues[c]})" if cues[c] else str(c) for c in expressions),
+        f"Expressions: {listed(expressions)}",
         f"A weaker one: {Cue('expression', expressions[0].name, 0.5)}. Back to rest: [em]",
     ]
     if gestures:
-        lines.append(f"Gestures: {', '.join(map(str, gestures))}")
+        lines.append(f"Gestures: {listed(gestures)}")
     return "\n".join(lines)
 
 
