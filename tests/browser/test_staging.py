@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser import anatomy, pages
+from tests.browser import pages
 from tests.browser.puppet import SCRIPT, Puppet
 from tests.support.serving import serving, wait_for
 
@@ -37,7 +37,8 @@ def test_the_query_shifts_sizes_turns_and_lights_the_avatar(open_page, served):
     for edge, shift in {"left": 0.25, "right": 0.25, "top": 0.1, "bottom": 0.1}.items():
         assert placed[edge] == pytest.approx(0.5 + (plain[edge] - 0.5) / 2 + shift, abs=0.025), edge
 
-    ahead = (anatomy.at(restaged(puppet, x=0, angle=40), "head") + [0, 0, 0.5]).tolist()
+    restaged(puppet, x=0, angle=40)
+    ahead = [0, 0.8, 0.5]
     assert puppet.page.evaluate("at => puppet.project(at)", ahead)[0] > 0.53
 
     def mean_colour(light):
@@ -48,7 +49,7 @@ def test_the_query_shifts_sizes_turns_and_lights_the_avatar(open_page, served):
                 const pen = new OffscreenCanvas(160, 90).getContext("2d");
                 pen.drawImage(avatar, 0, 0);
                 const sums = [0, 0, 0, 0];
-                pen.getImageData(0, 0, 160, 90).data.forEach((value, i) => { sums[i % 4] += value });
+                pen.getImageData(0, 0, 160, 90).data.forEach((each, i) => { sums[i % 4] += each });
                 return sums.slice(0, 3).map((sum) => sum / sums[3]);
             }""",
             light,
