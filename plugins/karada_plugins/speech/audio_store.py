@@ -80,6 +80,9 @@ class AudioStore:
         file = self._own.get(name) or self._shared / name
         return file if file.is_file() else None
 
+    def file_at(self, url: str) -> Path | None:
+        return self.find(url.rpartition(f"{ROUTE}/")[2])
+
     def sweep(self) -> None:
         for folder in (self._shared, self._private):
             with suppress(OSError):
