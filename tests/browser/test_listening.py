@@ -62,7 +62,7 @@ def test_a_spoken_sentence_shows_in_the_chat_and_is_answered_aloud(open_page, se
 
     page.locator("#microphone-badge").click()
     expect(switch).to_have_attribute("aria-pressed", "false")
-    history = served.http.get("/api/karada/chat/history?conversation=default&interface=studio")
+    history = served.http.get("/api/karada/chat/history")
     assert len(history.json()["exchanges"]) == 1
 
 

@@ -14,9 +14,10 @@ from pydantic import BaseModel, field_validator
 
 from karada_host import Context, KaradaError, Phase, hookimpl, redact, redact_logger
 from karada_plugins.contracts.chat import Chat, StartOver
+from karada_plugins.contracts.listening import Transcriber
 from karada_plugins.kit.splitting import split_reply
 
-__all__ = ["Bot", "BotSettings", "Incoming"]
+__all__ = ["Bot", "BotSettings", "Incoming", "VoiceNote"]
 
 _EVERYONE = "*"
 _LONGEST_WAIT_S = 60.0
@@ -24,6 +25,8 @@ _SEND_PATIENCE_S = 300.0
 _TYPING_PATIENCE_S = 3.0
 _LONGEST_LINE = 50
 _REMEMBERED_WARNINGS = 1000
+_DOWNLOAD_PATIENCE_S = 60.0
+_VOICE_NOTES_AT_ONCE = 4
 
 
 class BotSettings(BaseModel, coerce_numbers_to_str=True):
@@ -54,6 +57,19 @@ class BotSettings(BaseModel, coerce_numbers_to_str=True):
 
 
 @dataclass(frozen=True, kw_only=True)
+class VoiceNote:
+    """A recording in a message. It is fetched only for an allowed sender, and if `listen` is on."""
+
+    LARGEST: ClassVar[int] = 20_000_000
+    """In bytes."""
+
+    size: int | None
+    """In bytes, if the platform says."""
+    fetch: Callable[[], Awaitable[bytes]]
+    """Gives the audio file. It may stop once it has more than `LARGEST`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Incoming:
     """A message that is addressed to the bot, and the way back to its sender."""
 
@@ -66,6 +82,16 @@ class Incoming:
     send: Callable[[str, int], Awaitable[object]]
     """Sends a piece of the reply, given with its number from 0. A retry repeats both."""
     typing: Callable[[], Awaitable[object]] | None = None
+    voice_note: VoiceNote | None = None
+    """Its words are answered, after any `text`."""
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Keeps a text from reaching the chat before an earlier voice note, whose words take time."""
+
+    earlier_submitted: asyncio.Event | None
+    submitted: asyncio.Event
 
 
 S = TypeVar("S", bound=BotSettings)
@@ -104,6 +130,8 @@ class Bot(ABC, Generic[S]):
         self.ctx, self._chat = ctx, ctx.service(Chat)
         self._lines: dict[str, list[asyncio.Task[None]]] = {}
         self._warned: set[str] = set()
+        self._last_submitted: dict[str, asyncio.Event] = {}
+        self._voice_notes = asyncio.Semaphore(_VOICE_NOTES_AT_ONCE)
         server = ctx.avatar(ctx.settings.avatar)
         self._states = {
             str(phase): server.state(s).name for phase, s in ctx.settings.states.items()
@@ -136,9 +164,10 @@ class Bot(ABC, Generic[S]):
         def leave(task: asyncio.Task[None]) -> None:
             line.remove(task)
             if not line:
-                del self._lines[message.conversation]
+                del self._lines[message.conversation], self._last_submitted[message.conversation]
 
-        answering = self._answer(message, line[-1:])
+        place = _Place(self._last_submitted.get(message.conversation), asyncio.Event())
+        answering = self._answer(message, line[-1:], place)
         try:
             line.append(self._tasks.create_task(answering))
         except RuntimeError:  # a library may hand over a last message while it closes
@@ -146,6 +175,7 @@ class Bot(ABC, Generic[S]):
             return
         line[-1].add_done_callback(leave)
         self._lines[message.conversation] = line
+        self._last_submitted[message.conversation] = place.submitted
 
     async def persist(self, doing: str, call: Callable[[], Awaitable[T]]) -> T:
         """`await call()`, again for as long as `retry_after` says that waiting may help."""
@@ -185,8 +215,10 @@ class Bot(ABC, Generic[S]):
                 raise KaradaError(redact(_words(error))) from None
             self.ctx.log.error("%s. The bot is off until Karada restarts", error)
 
-    async def _answer(self, message: Incoming, ahead: list[asyncio.Task[None]]) -> None:
-        reply = self._tasks.create_task(self._reply(message))
+    async def _answer(
+        self, message: Incoming, ahead: list[asyncio.Task[None]], place: _Place
+    ) -> None:
+        reply = self._tasks.create_task(self._reply(message, place))
         if ahead:
             await asyncio.wait(ahead)
         clock = self.ctx.clock
@@ -206,14 +238,18 @@ class Bot(ABC, Generic[S]):
         except Exception as error:
             self.ctx.log.error("%s failed for good: %s", doing, _words(error))
 
-    async def _reply(self, message: Incoming) -> list[str]:
+    async def _reply(self, message: Incoming, place: _Place) -> list[str]:
         """The pieces to send. After a failure: what there was, and then what went wrong."""
-        if not message.text.strip():
-            return ["I can only read text."]
         settings, text, apology = self.ctx.settings, "", ""
         try:
+            if place.earlier_submitted:
+                await place.earlier_submitted.wait()
+            try:
+                words = await self._read(message)
+            finally:
+                place.submitted.set()
             stream = self._chat.submit(
-                message.text.strip(),
+                words,
                 interface=self.ctx.name,
                 conversation=message.conversation,
                 author=message.author,
@@ -231,6 +267,40 @@ class Bot(ABC, Generic[S]):
             self.ctx.log.exception("the reply in %s failed", message.conversation)
             apology = "Something went wrong. Please try again."
         return [*split_reply(text, self.limit), *split_reply(apology, self.limit)] or ["…"]
+
+    async def _read(self, message: Incoming) -> str:
+        """What the message says. If that is nothing, a `KaradaError` tells its sender why."""
+        text, transcribers = message.text.strip(), self.ctx.services(Transcriber)
+        if message.voice_note and transcribers:
+            async with self._voice_notes:
+                file = await self._fetch(message.voice_note)
+                try:
+                    spoken = await transcribers[-1].transcribe(file)
+                except KaradaError as error:
+                    raise KaradaError(f"I could not listen to that: {error}.") from None
+            if not (text := f"{text}\n{spoken}".strip()):
+                raise KaradaError("I heard no words in that.")
+        elif message.voice_note:
+            self.warn_once("to answer voice notes, enable listen, and whisper or transcribe")
+        if not text:
+            raise KaradaError(
+                f"I can only read text{' and hear voice notes' * bool(transcribers)}."
+            )
+        return text
+
+    async def _fetch(self, note: VoiceNote) -> bytes:
+        too_large = KaradaError(f"That recording is over {note.LARGEST // 1_000_000} MB.", 413)
+        if (note.size or 0) > note.LARGEST:
+            raise too_large
+        try:
+            async with self.ctx.clock.timeout(_DOWNLOAD_PATIENCE_S):
+                file = await self.persist("fetching a voice note", note.fetch)
+        except Exception as error:
+            self.ctx.log.warning("a voice note could not be fetched: %s", _words(error))
+            raise KaradaError("I could not download that recording. Please try again.") from None
+        if len(file) > note.LARGEST:
+            raise too_large
+        return file
 
 
 def _words(error: Exception) -> str:

@@ -39,16 +39,18 @@ class Addressee:
         self._context_id = f"listen-{secrets.token_hex(8)}"
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_order = asyncio.Lock()
+        self._held_at = server.now()
 
     def speaking(self) -> bool:
         return bool(self._speech and self._speech.speaking(self._server))
 
-    def screen(self, turn_s: float) -> Callable[[str], bool]:
+    def screen(self) -> Callable[[str], bool]:
         """A test of whether the words of the turn that has just paused are a message."""
         if not self._speech:
             return bool
         speaking = self.speaking()
-        own = self._speech.recent_text(self._server, min(60, turn_s + LONGEST_DELAY_S))
+        seconds = self._server.now() - self._held_at + LONGEST_DELAY_S
+        own = self._speech.recent_text(self._server, min(60, seconds))
 
         def is_message(text: str) -> bool:
             if own and speaking and words.is_backchannel(text, self._ctx.settings.backchannels):
@@ -58,6 +60,7 @@ class Addressee:
         return is_message
 
     def hold(self) -> None:
+        self._held_at = self._server.now()
         if self._interrupts:
             self._pauses[self._server.avatar] += 1
             if self._speech:

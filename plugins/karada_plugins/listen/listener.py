@@ -123,7 +123,7 @@ class Listener:
         oldest = self._steps_heard - len(self._recent)
         first, last = (max(0, _step_at(time) - oldest) for time in (order.start, order.end))
         sound = np.concatenate(list(islice(self._recent, first, last)))
-        is_message = self._addressee.screen(order.end - order.start)
+        is_message = self._addressee.screen()
         task = asyncio.create_task(self._recognise(order.attempt, sound, is_message))
         self._recognising[order.attempt] = task
         task.add_done_callback(lambda _: self._recognising.pop(order.attempt))

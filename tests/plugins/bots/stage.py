@@ -68,7 +68,7 @@ class Loopback:
     def __init__(self):
         self.now = time.time
         self.sent, self.typing, self.requests = [], [], []
-        self.faults = deque()
+        self.faults, self.files = deque(), {}
         self.down = False
         self.listeners = 0
         self._changed = asyncio.Event()
@@ -76,6 +76,15 @@ class Loopback:
     @property
     def texts(self):
         return [each.text for each in self.sent]
+
+    def keep(self, audio):
+        """The id of a file for `download`. With `None` for the audio, it has been deleted."""
+        self.files[id_ := f"file{len(self.files)}"] = audio
+        return id_
+
+    async def download(self, request, *_):
+        audio = self.files[request.match_info["file"]]
+        return web.Response(status=400, text="{}") if audio is None else web.Response(body=audio)
 
     def wake(self):
         self._changed.set()

@@ -104,6 +104,7 @@ class DiscordApi(Loopback):
     def routes(self):
         return [
             web.get("/gateway", self._gateway),
+            web.get("/attachments/{file}", self.download),
             web.get("/api/v10/users/@me", self._me),
             web.get("/api/v10/oauth2/applications/@me", self._application),
             web.post("/api/v10/channels/{channel}/typing", self._typing),
@@ -133,6 +134,11 @@ class DiscordApi(Loopback):
     def show_picture(self):
         file = {"id": "1", "size": 1, "filename": "a.png", "url": "", "proxy_url": ""}
         self.say("", attachments=[file])
+
+    def speak(self, audio, user=FRIEND, size=1):
+        urls = dict.fromkeys(["url", "proxy_url"], f"{self.url}/attachments/{self.keep(audio)}")
+        file = {"id": "1", "filename": "voice-message.ogg", "content_type": "audio/ogg"}
+        self.say("", user, attachments=[file | urls | {"size": size}])
 
     def busy(self):
         return answer({"message": "Service Unavailable", "code": 0}, 503)

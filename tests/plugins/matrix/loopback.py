@@ -54,7 +54,10 @@ class Homeserver(Loopback):
             "POST keys/claim": self._claim_keys,
             "PUT sendToDevice/{kind}/{transaction}": self._send_to_device,
         }
-        return [web.post("/_matrix/client/v3/login", self._login)] + [
+        return [
+            web.post("/_matrix/client/v3/login", self._login),
+            web.get("/_matrix/client/v1/media/download/test/{file}", self._signed(self.download)),
+        ] + [
             web.route(key.split()[0], f"/_matrix/client/v3/{key.split()[1]}", self._signed(handler))
             for key, handler in handlers.items()
         ]
@@ -89,6 +92,10 @@ class Homeserver(Loopback):
 
     def show_picture(self):
         self.say("cat.png", msgtype="m.image", url="mxc://test/cat")
+
+    def speak(self, audio, user=FRIEND, size=1):
+        url = f"mxc://test/{self.keep(audio)}"
+        self.say("Voice message", user, msgtype="m.audio", url=url, info={"size": size})
 
     def busy(self):
         return web.Response(status=502, text="<h1>Bad Gateway</h1>")

@@ -55,7 +55,10 @@ class BotApi(Loopback):
         return {"token": TOKEN, "base_url": self.url, "allow": [FRIEND]}
 
     def routes(self):
-        return [web.post("/bot{token}/{method}", self._call)]
+        return [
+            web.post("/bot{token}/{method}", self._call),
+            web.get("/file/bot{token}/{file}", self.download),
+        ]
 
     def say(self, text, user=FRIEND, chat=None, kind="message", **more):
         message = {
@@ -82,6 +85,10 @@ class BotApi(Loopback):
     def show_picture(self):
         self.say(None, photo=[{"file_id": "a", "file_unique_id": "a", "width": 1, "height": 1}])
 
+    def speak(self, audio, user=FRIEND, size=1):
+        ids = dict.fromkeys(["file_id", "file_unique_id"], self.keep(audio))
+        self.say(None, user, voice=ids | {"duration": 1, "file_size": size})
+
     def busy(self):
         return refusal(502, "Bad Gateway")
 
@@ -92,7 +99,10 @@ class BotApi(Loopback):
         if request.match_info["token"] != self.token:
             return refusal(401, "Unauthorized")
         form = dict(await request.post())
-        fields = {key: v if key in ("text", "action") else json.loads(v) for key, v in form.items()}
+        fields = {
+            key: v if key in ("text", "action", "file_id") else json.loads(v)
+            for key, v in form.items()
+        }
         result = await getattr(self, f"_{request.match_info['method'].lower()}")(**fields)
         if isinstance(result, web.Response):
             return result
@@ -100,6 +110,9 @@ class BotApi(Loopback):
 
     async def _getme(self):
         return ME
+
+    async def _getfile(self, file_id):
+        return dict.fromkeys(["file_id", "file_unique_id", "file_path"], file_id)
 
     async def _getupdates(self, timeout, allowed_updates, offset=0):
         self.updates = [each for each in self.updates if each["update_id"] >= offset]

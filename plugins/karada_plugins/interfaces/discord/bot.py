@@ -9,7 +9,7 @@ import discord
 from pydantic import SecretStr, field_validator
 
 from karada_host import KaradaError
-from karada_plugins.kit.bots import Bot, BotSettings, Incoming
+from karada_plugins.kit.bots import Bot, BotSettings, Incoming, VoiceNote
 
 AUTHENTICATION_FAILED = 4004
 CANNOT_READ_HISTORY = 160002
@@ -125,6 +125,7 @@ class Discord(Bot[Settings]):
                 ids=ids,
                 send=send,
                 typing=channel.typing,
+                voice_note=_voice_note(message),
             )
         )
 
@@ -163,6 +164,13 @@ def _addressed(message: discord.Message, me: discord.ClientUser) -> bool:
         or any(role.tags and role.tags.bot_id == me.id for role in message.role_mentions)
         or (isinstance(answered, discord.Message) and answered.author.id == me.id)
     )
+
+
+def _voice_note(message: discord.Message) -> VoiceNote | None:
+    for file in message.attachments:
+        if (file.content_type or "").startswith("audio/"):
+            return VoiceNote(size=file.size, fetch=file.read)
+    return None
 
 
 def _text(message: discord.Message, me: discord.ClientUser) -> str:

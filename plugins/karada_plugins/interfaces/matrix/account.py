@@ -1,8 +1,10 @@
 """The bot's account: signing in, its device and keys, and the homeserver's refusals."""
 
+import asyncio
 import hashlib
 import json
 import logging
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -128,9 +130,8 @@ class Account:
                 f"the homeserver refused plugins.matrix.user and password ({error})"
             ) from None
         self.client.access_token = me["access_token"]
-        self._session_file.touch(mode=0o600)
         session = {"version": SESSION_VERSION, "token": me["access_token"]}
-        self._session_file.write_text(json.dumps(session), "utf-8")
+        await asyncio.to_thread(_write_whole, self._session_file, json.dumps(session))
         return me
 
     async def _open_keys(self) -> str | None:
@@ -176,6 +177,20 @@ class Account:
                 http.status, answer.get("errcode"), answer.get("error", ""), wait_s
             )
         return answer
+
+
+def _write_whole(file: Path, text: str) -> None:
+    """A crash or a full disk leaves the old file, and the next write replaces any draft."""
+    draft = file.with_suffix(".draft")
+    try:
+        draft.touch(mode=0o600)
+        with draft.open("w", encoding="utf-8") as stream:
+            stream.write(text)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _file_name(*parts: object) -> str:

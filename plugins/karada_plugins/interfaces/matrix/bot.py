@@ -15,6 +15,7 @@ from karada_plugins.interfaces.matrix import content
 from karada_plugins.interfaces.matrix.account import Account, HomeserverError, checked
 from karada_plugins.interfaces.matrix.settings import Settings
 from karada_plugins.interfaces.matrix.timeline import Timeline
+from karada_plugins.interfaces.matrix.voice_notes import voice_note
 from karada_plugins.kit.bots import Bot, Incoming
 
 SYNC_MS = 30_000
@@ -136,6 +137,7 @@ class Matrix(Bot[Settings]):
                 ids=ids,
                 send=send,
                 typing=partial(client.room_typing, room.room_id, True, TYPING_MS),
+                voice_note=voice_note(client, said),
             )
         )
 

@@ -15,7 +15,7 @@ from telegram.warnings import PTBDeprecationWarning
 
 from karada_host import KaradaError
 from karada_plugins.interfaces.telegram.formatting import formatted
-from karada_plugins.kit.bots import Bot, BotSettings, Incoming
+from karada_plugins.kit.bots import Bot, BotSettings, Incoming, VoiceNote
 
 POLL_S = 50
 REQUEST_S = 30
@@ -48,9 +48,11 @@ class Telegram(Bot[Settings]):
     async def listen(self) -> None:
         settings = self.ctx.settings
         async with HTTPXRequest(read_timeout=REQUEST_S) as http:
+            base_url = str(settings.base_url).rstrip("/").removesuffix("/bot")
             api = telegram.Bot(
                 settings.token.get_secret_value(),
-                f"{str(settings.base_url).rstrip('/').removesuffix('/bot')}/bot",
+                f"{base_url}/bot",
+                f"{base_url}/file/bot",
                 request=http,
                 get_updates_request=http,
             )
@@ -128,8 +130,19 @@ class Telegram(Bot[Settings]):
                 ids={"user": sender.id} | ({} if private else {"group": chat.id}),
                 send=send,
                 typing=partial(api.send_chat_action, chat.id, ChatAction.TYPING, topic),
+                voice_note=_voice_note(message),
             )
         )
+
+
+def _voice_note(message: Message) -> VoiceNote | None:
+    if not (recording := message.voice or message.video_note or message.audio):
+        return None
+
+    async def fetch() -> bytes:
+        return bytes(await (await recording.get_file()).download_as_bytearray())
+
+    return VoiceNote(size=recording.file_size, fetch=fetch)
 
 
 def _addressed_text(message: Message, api: telegram.Bot) -> str | None:
