@@ -138,7 +138,8 @@ def _playing(played: Sequence[PlayedSound], at: float) -> Samples:
 def _harmonics(spectra: Samples) -> Samples:
     """A spectrum less its envelope, which a loudspeaker and a room change."""
     compressed: Samples = np.sqrt(spectra[..., VOICE_BINS])
-    return compressed - _smooth(compressed)
+    compressed -= _smooth(compressed)
+    return compressed
 
 
 def _smooth(values: Samples, reach: int = 4) -> Samples:

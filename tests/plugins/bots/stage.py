@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import pytest
 from aiohttp import web
 
-from karada_host import hookimpl
-from karada_plugins.contracts import Responder
+from karada_host import KaradaError, hookimpl
+from karada_plugins.contracts import Responder, Transcriber
 
 
 def units(text):
@@ -52,6 +52,25 @@ class Model:
             if isinstance(part, Exception):
                 raise part
             yield part
+
+
+class Spelling:
+    """The words in a file are its bytes."""
+
+    def __init__(self):
+        self.files, self.gate = [], asyncio.Event()
+        self.gate.set()
+
+    @hookimpl
+    def karada_services(self):
+        return {Transcriber: self}
+
+    async def transcribe(self, file):
+        self.files.append(file)
+        await self.gate.wait()
+        if file == b"damaged":
+            raise KaradaError("the audio is damaged")
+        return file.decode().strip()
 
 
 @dataclass

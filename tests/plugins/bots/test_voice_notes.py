@@ -1,31 +1,9 @@
 """Voice notes, through each bot's real client library."""
 
-import asyncio
 
 import pytest
 
-from karada_host import KaradaError, hookimpl
-from karada_plugins.contracts import Transcriber
-from tests.plugins.bots.stage import until
-
-
-class Spelling:
-    """The words in a file are its bytes."""
-
-    def __init__(self):
-        self.files, self.gate = [], asyncio.Event()
-        self.gate.set()
-
-    @hookimpl
-    def karada_services(self):
-        return {Transcriber: self}
-
-    async def transcribe(self, file):
-        self.files.append(file)
-        await self.gate.wait()
-        if file == b"damaged":
-            raise KaradaError("the audio is damaged")
-        return file.decode().strip()
+from tests.plugins.bots.stage import Spelling, until
 
 
 @pytest.fixture

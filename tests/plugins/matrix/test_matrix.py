@@ -1,10 +1,13 @@
+import errno
 import logging
+import os
 import stat
 
+import nio
 import pytest
 
 from karada_host import KaradaError
-from tests.plugins.bots.stage import until
+from tests.plugins.bots.stage import Spelling, until
 from tests.plugins.matrix.loopback import (
     BOT,
     DIRECT,
@@ -169,6 +172,35 @@ async def test_a_password_logs_in_once_and_again_only_when_signed_out(stage, ser
     assert server.logins == 2
     assert "syt_secret" not in stage.log
     assert PASSWORD not in stage.log
+
+
+async def test_a_session_that_cannot_be_written_leaves_the_old_one_whole(
+    stage, server, tmp_path, monkeypatch
+):
+    await stage.start(**BY_PASSWORD)
+    await stage.stop()
+    [session] = tmp_path.rglob("devices/*.json")
+    before = session.read_bytes()
+    server.sessions.clear()
+
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    await stage.start(**BY_PASSWORD)
+    assert "No space left" in stage.complaints[0]
+    assert (session.read_bytes(), list(tmp_path.rglob("*.draft"))) == (before, [])
+    assert server.logins == 2
+
+
+async def test_an_encrypted_recording_is_decrypted(stage, server):
+    await stage.start(Spelling())
+    encrypted, keys = nio.crypto.encrypt_attachment(b"spoken")
+    file = keys | {"url": f"mxc://test/{server.keep(encrypted)}"}
+    server.say("Voice message", msgtype="m.audio", file=file)
+    server.say("Voice message", msgtype="m.audio", url="mxc://test/../../v3/account/whoami")
+    await stage.replies(2)
+    assert server.texts == ["re: spoken", "I can only read text and hear voice notes."]
 
 
 async def test_a_wrong_password_is_named_and_tried_once(stage, server):

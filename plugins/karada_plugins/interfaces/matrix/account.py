@@ -131,7 +131,10 @@ class Account:
             ) from None
         self.client.access_token = me["access_token"]
         session = {"version": SESSION_VERSION, "token": me["access_token"]}
-        await asyncio.to_thread(_write_whole, self._session_file, json.dumps(session))
+        try:
+            await asyncio.to_thread(_write_whole, self._session_file, json.dumps(session))
+        except OSError as error:  # a retry would log in again, which homeservers ration
+            self._log.warning("the session is not kept for the next start: %s", error)
         return me
 
     async def _open_keys(self) -> str | None:

@@ -125,7 +125,8 @@ class Matrix(Bot[Settings]):
             if number == 0:
                 with suppress(OSError, aiohttp.ClientError):
                     await client.room_typing(room.room_id, False)
-            reply = content.reply(piece, thread, event.event_id, not (private or number))
+            quoting = not (private or number)
+            reply = await asyncio.to_thread(content.reply, piece, thread, event.event_id, quoting)
             # By its transaction id the homeserver knows a retry, and posts it once.
             await self._send(room, reply, f"{transaction}-{number}")
 

@@ -41,4 +41,4 @@ async def _fetch(client: Any, place: str, encryption: Any) -> bytes:
     if not encryption:
         return bytes(file)
     keys = encryption["key"]["k"], encryption["hashes"]["sha256"], encryption["iv"]
-    return await asyncio.to_thread(nio.crypto.decrypt_attachment, bytes(file), *keys)
+    return bytes(await asyncio.to_thread(nio.crypto.decrypt_attachment, bytes(file), *keys))

@@ -1,5 +1,6 @@
 """The Telegram bot: long polling, and which messages are meant for it."""
 
+import asyncio
 import re
 import warnings
 from datetime import timedelta
@@ -114,7 +115,7 @@ class Telegram(Bot[Settings]):
                 reply_parameters=None if private or number else quoted,
                 link_preview_options=LinkPreviewOptions(is_disabled=True),
             )
-            words, entities = formatted(piece)
+            words, entities = await asyncio.to_thread(formatted, piece)
             try:
                 await post(words, entities=entities)
             except BadRequest:

@@ -36,7 +36,7 @@ def formatted(markdown: str) -> tuple[str, Sequence[MessageEntity]]:
     for block in _MARKDOWN.parse(markdown):
         if block.map and block.type != "inline":
             if line is not None:
-                page.text += "\n\n" if block.map[0] > line else "\n"
+                page.write("\n\n" if block.map[0] > line else "\n")
             line = block.map[1]
         if block.type == "fence":
             language = next(iter(block.info.split()), None)
@@ -47,17 +47,24 @@ def formatted(markdown: str) -> tuple[str, Sequence[MessageEntity]]:
             page.open(MessageEntity.BOLD)
         elif block.type == "heading_close":
             page.close()
-    if not page.text.strip():
+    text = "".join(page.parts)
+    if not text.strip():
         return markdown, []
     entities = sorted(page.entities, key=lambda entity: (entity.offset, -entity.length))
-    return page.text, MessageEntity.adjust_message_entities_to_utf_16(page.text, entities)
+    return text, MessageEntity.adjust_message_entities_to_utf_16(text, entities)
 
 
 class _Page:
     def __init__(self) -> None:
-        self.text = ""
+        self.parts: list[str] = []
+        self._length = 0
         self.entities: list[MessageEntity] = []
         self._open: list[tuple[str, int, str | None]] = []
+
+    def write(self, text: str) -> None:
+        if text:
+            self.parts.append(text)
+            self._length += len(text)
 
     def inline(self, tokens: Sequence[Token]) -> None:
         for token in tokens:
@@ -70,20 +77,21 @@ class _Page:
             elif token.nesting < 0:
                 self.close()
             else:
-                before = self.text[-1:].replace(" ", "_")  # so that only a line's start is one
-                self.text += _BULLET.sub(r"\1• ", before + token.content)[len(before) :]
+                # With the character before it, only a line's true start is taken for one.
+                before = self.parts[-1][-1].replace(" ", "_") if self.parts else ""
+                self.write(_BULLET.sub(r"\1• ", before + token.content)[len(before) :])
 
     def open(self, kind: str, url: str | None = None) -> None:
-        self._open.append((kind, len(self.text), url))
+        self._open.append((kind, self._length, url))
 
     def close(self) -> None:
         kind, start, url = self._open.pop()
-        if url and len(self.text) == start:
-            self.text += url
-        if length := len(self.text) - start:
+        if url and self._length == start:
+            self.write(url)
+        if length := self._length - start:
             self.entities.append(MessageEntity(kind, start, length, url=url))
 
     def code(self, text: str, kind: str, language: str | None = None) -> None:
         if text and not self._open:  # Telegram lets no other entity hold code
-            self.entities.append(MessageEntity(kind, len(self.text), len(text), language=language))
-        self.text += text
+            self.entities.append(MessageEntity(kind, self._length, len(text), language=language))
+        self.write(text)

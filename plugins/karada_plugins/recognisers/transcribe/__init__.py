@@ -64,11 +64,11 @@ class Transcribe:
         answer: object = content
         with suppress(ValueError, RecursionError):
             answer = json.loads(content)
-        status = response.status_code
+        status, kind = response.status_code, response.headers.get("content-type", "")
         if response.is_success:
             if isinstance(answer, dict) and isinstance(text := answer.get("text"), str):
                 return text
-            if answer is content and "text/plain" in response.headers.get("content-type", ""):
+            if not isinstance(answer, dict) and "text/plain" in kind:
                 return content
         hint = " (check plugins.transcribe.api_key)" * (status in (401, 403))
         raise self._failure(f"answered {status} with no transcript{hint}", complaint(answer))

@@ -1,0 +1,47 @@
+"""A real Whisper model on real recordings."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+from karada_host import KaradaError
+from karada_plugins.listen.sound import to_pcm
+from karada_plugins.recognisers.whisper.engine import Engine
+from tests.support import needs
+from tests.support.listening import recording, whisper_model, word_errors
+
+pytestmark = pytest.mark.slow
+
+SHOOK = "For the twentieth time that evening the two men shook hands."
+
+
+async def test_files_are_transcribed_in_their_own_language(karada):
+    whisper = {"model": str(whisper_model()), "threads": 1}
+    host = await karada("listen", "whisper", plugins={"whisper": whisper})
+
+    async def words(name):
+        files = {"file": needs.shared(f"speech/{name}").read_bytes()}
+        return (await host.http.post("/api/karada/listen", files=files)).json()["text"]
+
+    assert word_errors(SHOOK, await words("arctic_aew_a0003.wav")) == 0
+    assert "キャンプ" in await words("commonvoice_ja_24511055.mp3")
+    assert await words("noise_dishes.wav") == ""
+
+
+async def test_a_long_sound_is_whole_though_another_is_cancelled_meanwhile():
+    engine = Engine("en", None)
+    await engine.load(whisper_model(), "cpu", 1)
+    first, last = recording("librivox_0870.wav"), recording("arctic_aew_a0003.wav")
+    sound = np.concatenate([first, recording("librispeech_61-70968-0000.flac")] * 2 + [first, last])
+    long, dropped = (asyncio.create_task(engine.recognise(to_pcm(each))) for each in (sound, last))
+    await asyncio.sleep(0)
+    dropped.cancel()
+    text = await long
+    engine.close()
+    assert ("Dashwood" in text, text.endswith("shook hands.")) == (True, True)
+
+
+async def test_an_unknown_language_names_the_setting():
+    with pytest.raises(KaradaError, match=r"plugins\.whisper\.language: this model knows only af,"):
+        await Engine("english", None).load(whisper_model(), "cpu", 1)
