@@ -108,6 +108,9 @@ class Listener:
                     self._send(messages.Listening(active=False))
                 case turns.Recognise():
                     self._begin(action)
+                case turns.Judge(attempt, start, end):
+                    judging = self._judge(attempt, self._sound(start, end))
+                    self._judging = asyncio.create_task(judging)
                 case turns.Discard(attempt):
                     for task in filter(None, (self._recognising.get(attempt), self._judging)):
                         task.cancel()
@@ -119,16 +122,17 @@ class Listener:
                 case turns.Refuse(cause):
                     self._send(messages.Error(message=cause))
 
-    def _begin(self, order: turns.Recognise) -> None:
+    def _sound(self, start: float, end: float) -> Samples:
         oldest = self._steps_heard - len(self._recent)
-        first, last = (max(0, _step_at(time) - oldest) for time in (order.start, order.end))
-        sound = np.concatenate(list(islice(self._recent, first, last)))
+        first, last = (max(0, _step_at(time) - oldest) for time in (start, end))
+        return np.concatenate(list(islice(self._recent, first, last)))
+
+    def _begin(self, order: turns.Recognise) -> None:
+        sound = self._sound(order.start, order.end)
         is_message = self._addressee.screen()
         task = asyncio.create_task(self._recognise(order.attempt, sound, is_message))
         self._recognising[order.attempt] = task
         task.add_done_callback(lambda _: self._recognising.pop(order.attempt))
-        if order.judge:
-            self._judging = asyncio.create_task(self._judge(order.attempt, sound))
 
     async def _recognise(
         self, attempt: int, sound: Samples, is_message: Callable[[str], bool]

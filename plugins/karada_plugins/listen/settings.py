@@ -27,13 +27,13 @@ class Settings(BaseModel, str_strip_whitespace=True):
         BACKCHANNELS.split(), description="Words that do not interrupt when said alone"
     )
     min_pause_s: float = Field(
-        Rules.min_pause_s, ge=0.1, le=30, description="The pause that ends a finished sentence"
+        Rules.min_pause_s, ge=0.2, le=30, description="The pause that ends a finished sentence"
     )
     pause_s: float = Field(
-        Rules.pause_s, ge=0.1, le=30, description="The pause that ends a turn with no turn model"
+        Rules.pause_s, ge=0.2, le=30, description="The pause that ends a turn with no turn model"
     )
     max_pause_s: float = Field(
-        Rules.max_pause_s, ge=0.1, le=30, description="The pause that ends any turn"
+        Rules.max_pause_s, ge=0.2, le=30, description="The pause that ends any turn"
     )
     max_turn_s: float = Field(Rules.max_turn_s, ge=1, le=600, description="The longest turn")
     max_file_s: float = Field(300, ge=1, le=3600, description="The longest file or voice note")

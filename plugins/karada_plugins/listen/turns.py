@@ -8,7 +8,7 @@ seconds. Two tables move the machine:
 
 Two rules hold whatever the order of events:
 
-1. Recognition begins at the first pause, as an *attempt*. If the user goes on, the attempt is
+1. Recognition begins at the first gap, as an *attempt*. If the user goes on, the attempt is
    discarded. If the turn ends, the attempt waits for its words, however long they take, and gives
    exactly one `Deliver`, `Ignore` or `Refuse`, in the order in which the turns were spoken.
 2. The avatar is held from the start of a turn until no turn is open or waiting.
@@ -33,6 +33,8 @@ class Rules:
     """The voice that starts a turn."""
     gap_s: float = 0.06
     """The silence that starts an attempt."""
+    judge_s: float = 0.19
+    """The silence after which the turn model is asked, as it was when it was trained."""
     min_pause_s: float = 0.4
     """The silence that ends a turn which sounds and reads finished."""
     pause_s: float = 1.0
@@ -49,7 +51,10 @@ class State(Enum):
     ONSET = auto()
     """There is a voice, but too little of it to be a turn."""
     SPEAKING = auto()
+    GAP = auto()
+    """There has been no voice for a moment, and an attempt has begun."""
     PAUSED = auto()
+    """The gap has lasted long enough to be judged."""
     PRESSED = auto()
     """The push-to-talk button is down, so no pause ends the turn."""
     TOO_LONG = auto()
@@ -100,12 +105,20 @@ class Avatar(Enum):
 
 @dataclass(frozen=True)
 class Recognise:
-    """Answer with `Recognised`, and if `judge` also with `Judged`."""
+    """Answer with `Recognised`."""
 
     attempt: int
     start: float
     end: float
-    judge: bool
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Answer with `Judged`."""
+
+    attempt: int
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)
@@ -128,7 +141,7 @@ class Refuse:
     cause: str
 
 
-Action = Avatar | Recognise | Discard | Deliver | Ignore | Refuse
+Action = Avatar | Recognise | Judge | Discard | Deliver | Ignore | Refuse
 
 
 @dataclass
@@ -197,8 +210,10 @@ class TurnMachine:
         if source is State.IDLE:
             self._start = max(self._heard_until - self.rules.lead_in_s, self._last_end)
             self._voice_s = 0
-        elif target is State.PAUSED:
-            yield self._begin_attempt(judge=True)
+        elif target is State.GAP:
+            yield self._begin_attempt()
+        elif target is State.PAUSED and self._attempt:
+            yield Judge(self._attempt.number, self._start, self._heard_until)
         elif target is State.TOO_LONG:
             limit = f"{self.rules.max_turn_s:g} s (plugins.listen.max_turn_s)"
             yield Refuse(f"you spoke for over {limit}: say it in shorter parts")
@@ -208,10 +223,10 @@ class TurnMachine:
             yield Discard(self._attempt.number)
             self._attempt = None
 
-    def _begin_attempt(self, judge: bool) -> Recognise:
+    def _begin_attempt(self) -> Recognise:
         self._attempt = _Attempt(next(self._numbers))
         end = min(self._heard_until, self._last_voice + self.rules.lead_in_s)
-        return Recognise(self._attempt.number, self._start, end, judge)
+        return Recognise(self._attempt.number, self._start, end)
 
     def _end_turn(self) -> Iterator[Action]:
         if len(self._waiting) >= self.rules.max_waiting:
@@ -220,7 +235,7 @@ class TurnMachine:
             yield Refuse(f"{len(self._waiting)} turns still wait for the recogniser: say it again")
         elif self.has_voice():
             if not self._attempt:
-                yield self._begin_attempt(judge=False)
+                yield self._begin_attempt()
             assert self._attempt
             self._waiting.append(self._attempt)
         self._attempt, self._last_end = None, max(self._last_voice, self._start)
@@ -240,6 +255,9 @@ class TurnMachine:
 
     def in_a_gap(self) -> bool:
         return self.silence_s + EPSILON >= self.rules.gap_s
+
+    def in_a_pause(self) -> bool:
+        return self.silence_s + EPSILON >= self.rules.judge_s
 
     def gone_quiet(self) -> bool:
         return self.silence_s + EPSILON >= self.rules.pause_s
@@ -261,13 +279,14 @@ class TurnMachine:
         return self.silence_s + EPSILON >= wait_s
 
 
-_IN_A_TURN = (State.SPEAKING, State.PAUSED, State.PRESSED)
+_IN_A_TURN = (State.SPEAKING, State.GAP, State.PAUSED, State.PRESSED)
 _BUTTON = {Signal.PRESS: State.PRESSED, Signal.RELEASE: State.IDLE}
 
 ON_SIGNAL: dict[State, dict[Signal, State]] = {
     State.IDLE: {Signal.VOICE: State.ONSET, Signal.PRESS: State.PRESSED},
     State.ONSET: _BUTTON,
     State.SPEAKING: _BUTTON,
+    State.GAP: _BUTTON | {Signal.VOICE: State.SPEAKING},
     State.PAUSED: _BUTTON | {Signal.VOICE: State.SPEAKING},
     State.PRESSED: {Signal.RELEASE: State.IDLE},
     State.TOO_LONG: {Signal.RELEASE: State.IDLE},
@@ -276,10 +295,8 @@ ON_SIGNAL: dict[State, dict[Signal, State]] = {
 ON_CONDITION: dict[State, list[tuple[Callable[[TurnMachine], bool], State]]] = {
     State.IDLE: [],
     State.ONSET: [(TurnMachine.has_voice, State.SPEAKING), (TurnMachine.in_a_gap, State.IDLE)],
-    State.SPEAKING: [
-        (TurnMachine.too_long, State.TOO_LONG),
-        (TurnMachine.in_a_gap, State.PAUSED),
-    ],
+    State.SPEAKING: [(TurnMachine.too_long, State.TOO_LONG), (TurnMachine.in_a_gap, State.GAP)],
+    State.GAP: [(TurnMachine.in_a_pause, State.PAUSED)],
     State.PAUSED: [(TurnMachine.turn_is_over, State.IDLE)],
     State.PRESSED: [(TurnMachine.too_long, State.TOO_LONG)],
     State.TOO_LONG: [(TurnMachine.gone_quiet, State.IDLE)],

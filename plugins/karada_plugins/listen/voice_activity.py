@@ -8,8 +8,11 @@ from karada_plugins.listen.sound import STEP, STEP_S, Samples
 
 CONTEXT = 64
 """The samples of the last step that the model reads again."""
-STARTS, GOES_ON = 0.5, 0.35
-"""The chance of a voice that starts one, and the lower chance that keeps it going."""
+LIKELY = 0.5
+FADED = 0.035
+"""Silero is slow to let a voice go, so one has also ended at this share of its recent peak."""
+PEAK_KEPT = 0.98
+"""The share of the peak that is remembered a step later."""
 LEAST_VOICE_S = 0.09
 MARGIN_S = 0.5
 
@@ -28,14 +31,15 @@ class VoiceDetector:
         self._silero = silero
         self._context = np.zeros(CONTEXT, np.float32)
         self._memory = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
-        self._voiced = False
+        self._peak = 0.0
 
     def hears_voice(self, step: Samples) -> bool:
         window = np.concatenate([self._context, step])[None]
         chance, h, c = self._silero.run(None, {"input": window, **self._memory})
         self._context, self._memory = step[-CONTEXT:], {"h": h, "c": c}
-        self._voiced = bool(chance.item() >= (GOES_ON if self._voiced else STARTS))
-        return self._voiced
+        level = float(step.std()) if chance.item() >= LIKELY else 0
+        self._peak = max(level, PEAK_KEPT * self._peak)
+        return level > FADED * self._peak
 
 
 def voiced_parts(silero: Any, samples: Samples) -> Samples:

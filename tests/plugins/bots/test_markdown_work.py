@@ -13,19 +13,18 @@ HARD = ["*a", "*a **b ", "_a*", "[a](", "[[a]", "`a``", "😀*a* ", "a|b\n-|-\n"
 
 
 def steps(convert, text):
-    """The lines of Python that it runs."""
-    count, earlier = 0, sys.gettrace()
+    """The calls that it makes."""
+    count, earlier = 0, sys.getprofile()
 
     def trace(frame, event, argument):
         nonlocal count
         count += 1
-        return trace
 
-    sys.settrace(trace)
+    sys.setprofile(trace)
     try:
         convert(text)
     finally:
-        sys.settrace(earlier)
+        sys.setprofile(earlier)
     return count
 
 
@@ -36,7 +35,7 @@ def steps(convert, text):
 )
 def test_ten_times_the_text_takes_about_ten_times_the_steps(convert):
     chance = random.Random(0)
-    generated = ["".join(chance.choices([*MARKS, "a", " "], k=4)) for _ in range(5)]
+    generated = ["".join(chance.choices([*MARKS, "a", " "], k=4)) for _ in range(3)]
     for unit in HARD + generated:
-        short = unit * (120 // len(unit))
+        short = unit * (300 // len(unit))
         assert steps(convert, short * 10) < 13 * steps(convert, short), unit

@@ -1,6 +1,5 @@
 """Voice notes, through each bot's real client library."""
 
-
 import pytest
 
 from tests.plugins.bots.stage import Spelling, until

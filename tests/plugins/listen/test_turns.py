@@ -12,6 +12,7 @@ from karada_plugins.listen.turns import (
     Deliver,
     Discard,
     Ignore,
+    Judge,
     Judged,
     Recognise,
     Recognised,
@@ -56,15 +57,15 @@ def test_the_pause_that_ends_a_turn_depends_on_how_it_sounds_and_reads(finished,
     driver = Driver()
     driver.sound(Signal.SILENCE, 1)
     driver.sound(Signal.VOICE, 1)
-    driver.sound(Signal.SILENCE, 0.1)
+    driver.sound(Signal.SILENCE, 0.2)
     [order] = driver.of(Recognise)
     assert (order.start, order.end) == pytest.approx((0.6, 2.06))
     driver.handle(Judged(1, finished))
     driver.handle(words)
-    driver.sound(Signal.SILENCE, pause_s - 0.1 - STEP_S)
-    assert driver.actions == [Avatar.HOLD, order]
+    driver.sound(Signal.SILENCE, pause_s - 0.2 - STEP_S)
+    assert driver.actions == [Avatar.HOLD, order, *driver.of(Judge)]
     driver.sound(Signal.SILENCE, STEP_S)
-    assert driver.actions[2:] == [Deliver(words.text) if words.text else Ignore(), Avatar.FREE]
+    assert driver.actions[3:] == [Deliver(words.text) if words.text else Ignore(), Avatar.FREE]
 
 
 class Histories(RuleBasedStateMachine):
@@ -76,8 +77,8 @@ class Histories(RuleBasedStateMachine):
         self.unanswered, self.asked, self.voice_steps = [], 0, []
 
     def collect(self):
-        for order in self.driver.of(Recognise)[self.asked :]:
-            self.unanswered += [(Recognised, order)] + [(Judged, order)] * order.judge
+        for order in self.driver.of(Recognise | Judge)[self.asked :]:
+            self.unanswered.append(order)
             self.asked += 1
 
     @rule(seconds=st.sampled_from([0.02, 0.06, 0.1, 0.5, 3]))
@@ -97,9 +98,9 @@ class Histories(RuleBasedStateMachine):
     @precondition(lambda self: self.unanswered)
     @rule(which=st.integers(0, 9), outcome=st.sampled_from([True, False, None]), dots=st.booleans())
     def answer(self, which, outcome, dots):
-        kind, order = self.unanswered.pop(which % len(self.unanswered))
+        order = self.unanswered.pop(which % len(self.unanswered))
         name = str(order.attempt)
-        if kind is Judged:
+        if isinstance(order, Judge):
             self.driver.handle(Judged(order.attempt, outcome))
         elif outcome is None:
             self.driver.handle(Recognised(order.attempt, error=name))

@@ -197,7 +197,7 @@ async def test_an_encrypted_recording_is_decrypted(stage, server):
     await stage.start(Spelling())
     encrypted, keys = nio.crypto.encrypt_attachment(b"spoken")
     file = keys | {"url": f"mxc://test/{server.keep(encrypted)}"}
-    server.say("Voice message", msgtype="m.audio", file=file)
+    server.say("Voice message", msgtype="m.audio", file=file, url="")
     server.say("Voice message", msgtype="m.audio", url="mxc://test/../../v3/account/whoami")
     await stage.replies(2)
     assert server.texts == ["re: spoken", "I can only read text and hear voice notes."]
