@@ -1,13 +1,16 @@
 """From an empty data folder to a character that talks, with no file touched."""
 
+import importlib
 import json
 import threading
+import wave
 
+import pytest
 from playwright.sync_api import expect
 
 from karada_plugins.voices.piper.download import SUGGESTED
 from karada_skins import BUILT_IN
-from tests.browser import accessibility, hearing
+from tests.browser import accessibility, hearing, pages
 from tests.browser.test_uploads import drop
 from tests.support import upstream, voices
 from tests.support.serving import serving, wait_for
@@ -16,20 +19,35 @@ PERSONALITY = "You are Rin, a lighthouse keeper. 灯台守です。"
 KEY = "sk-stand-in-0123456789"
 
 
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Its microphone says a sentence."""
+    sound = tmp_path_factory.mktemp("microphone") / "speech.wav"
+    model = voices.piper_model()
+    with wave.open(str(sound), "wb") as file:
+        importlib.import_module("piper").PiperVoice.load(model).synthesize_wav(
+            "Anybody there?", file
+        )
+        file.writeframes(bytes(6 * file.getframerate()))
+    fake = "--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={sound}"
+    with pages.chromium(*fake) as browser:
+        yield browser
+
+
 def test_the_guide_leads_to_a_spoken_reply_that_outlasts_a_restart(open_page, tmp_path):
     voice = voices.piper_model()
     half_sent = threading.Event()
 
     def answer(request):
         """It stands in for the model's server, and for the hub that has the voices."""
-        if request.path.endswith("/models"):
+        if request.target.endswith("/models"):
             return upstream.Answer({"data": [{"id": "an-embedder"}, {"id": "big"}, {"id": "tiny"}]})
         if request.method == "POST":
             return upstream.saying("The lamp is lit, ", "and all is well.")
-        if SUGGESTED not in request.path:
+        if SUGGESTED not in request.target:
             return upstream.Answer({}, 404)
-        content = voice.with_name(request.path.rpartition("/")[2]).read_bytes()
-        if request.path.endswith(".onnx"):
+        content = voice.with_name(request.target.rpartition("/")[2]).read_bytes()
+        if request.target.endswith(".onnx"):
             return upstream.Stream(content[:1000], half_sent, content[1000:])
         return upstream.Answer(content)
 
@@ -92,3 +110,22 @@ def test_the_guide_leads_to_a_spoken_reply_that_outlasts_a_restart(open_page, tm
             page = open_page(f"{served.url}/?fps=2", size=(700, 640), **hearing.EAR)
             talk()
             expect(page.locator(".invitation")).to_have_count(0)
+
+
+def test_the_microphone_step_turns_listening_on_and_shows_what_it_hears(open_page):
+    with upstream.running() as server:
+        server.answer = upstream.Answer({"text": "Is anybody there?"})
+        config = f"""[plugins]
+            enable = ["transcribe"]
+            transcribe.base_url = "{server.url}"
+            listen.turn_model = ""
+        """
+        with serving(config=config) as served:
+            page = open_page(f"{served.url}/?fps=1", size=(700, 480), permissions=["microphone"])
+            for name in ("Set up", "Microphone", "Turn on listening", "Try it"):
+                page.get_by_role("button", name=name, exact=True).click()
+            expect(page.locator(".heard")).to_have_text("Is anybody there?")
+            assert accessibility.faults(page) == {}
+            page.get_by_role("button", name="Close setup").click()
+            assert page.evaluate("karada.microphone.state") == "off"
+            expect(page.get_by_role("button", name="Microphone", exact=True)).to_be_visible()

@@ -65,7 +65,7 @@ def test_a_third_partys_plugin_is_set_up_and_switched_from_the_page(open_page, s
     file.write_text(file.read_text("utf-8").replace('"hi"', '"by hand"'), "utf-8")
     greeting.fill("<b>ahoy</b>")
     lamp.get_by_role("combobox", name="Mood").select_option("wild")
-    lamp.get_by_label("Friends").fill("Rin\n\n Mika ")
+    lamp.get_by_role("textbox", name="Friends").fill("Rin\n\n Mika ")
     lamp.get_by_role("textbox", name="Labels").fill('{"a": "3"}')
     lamp.get_by_role("button", name="Remove Password").click()
     save.click()
