@@ -30,7 +30,8 @@ def served(folder):
 
 
 def test_a_damaged_model_and_a_stray_one_are_told_of(open_page, tmp_path):
-    skins.write(tmp_path, {"Mika/model.vrm": MODEL[:5000], "Loose.vrm": MODEL})
+    files = {"Mika/model.vrm": MODEL[:5000], "Mika/animations/greet/hi.vrma": GREET}
+    skins.write(tmp_path, files | {"Loose.vrm": MODEL})
     with serving("--skins", tmp_path, "--skin", "Mika") as served:
         page = open_page(served.url + CHARACTER, size=SIZE)
         expect(page.locator("#borrowed")).to_contain_text("This is Kara’s model")

@@ -13,7 +13,9 @@ class Settings(BaseModel):
         description="The address of an OpenAI-compatible server. The default is Ollama's.",
     )
     model: str | None = Field(
-        None, description="The model's name. It may be left out if the server has only one."
+        None,
+        description="The model's name. It may be left out if the server has only one.",
+        json_schema_extra={"file_only": False},  # llama.cpp names a model by its path
     )
     api_key: ApiKey | None = Field(None, description="The key of a hosted service.")
     system_prompt: str | None = Field(

@@ -21,7 +21,14 @@ _GROUPS = {
         "telegram": ("Telegram", "Answers as a Telegram bot"),
         "matrix": ("Matrix", "Answers in Matrix rooms"),
     },
+    "Live streams": {
+        "live": ("Co-host", "Picks messages from a live chat to answer"),
+        "twitch": ("Twitch", "Reads a channel's chat"),
+        "youtube": ("YouTube", "Reads a live stream's chat"),
+        "speak-first": ("Speaking first", "Says something when it has been quiet"),
+    },
     "Character": {
+        "stage": ("Stage", "The scene around the avatar"),
         "uploads": ("Uploads", "Takes in the clips and models that you drop"),
         "check": ("Check", "Finds faults in your skins"),
         "rotation": ("Rotation", "Varies the clips of a state"),

@@ -14,7 +14,7 @@ class Settings(BaseModel):
     total_bytes: int = Field(2 * 2**30, ge=1)
     speak_actions: bool = False
     first_clause: bool = True
-    scripts: dict[str, str] = {}
+    scripts: dict[str, str] = Field({}, json_schema_extra={"file_only": False})
 
     @field_validator("scripts")
     @classmethod

@@ -55,6 +55,8 @@ async def test_file_only_settings_are_refused_however_they_are_reached(studio):
         {"LAMP": {"sounds": "here"}},
         {"lamp": {"greeting": "../../notes"}},
         {"lamp": {"labels": {"command": "other"}}},
+        {"tools": {"servers": {"mine": {"command": "other"}}}},
+        {"tools": {"servers": {"mine": {"url": ELSEWHERE}}}},
         {"piper": {"dir": "here"}},
         {"telegram": {"allow": ["*"]}},
         {"enable": ["lamp", "cluster"]},

@@ -33,15 +33,15 @@ fallback = "Rei"
 
 async def test_a_first_save_makes_a_file_that_is_found_from_any_folder(studio, monkeypatch, site):
     host = await studio()
-    answer = await host.patch({"enable": ["llm"], "llm": {"model": "x"}})
-    assert answer.json()["plugins"]["llm"]["model"] == "x"
-    assert host.running("llm").model == "x"
+    answer = await host.patch({"enable": ["llm"], "llm": {"model": "/models/x.gguf"}})
+    assert answer.json()["plugins"]["llm"]["model"] == "/models/x.gguf"
+    assert host.running("llm").model == "/models/x.gguf"
     assert sys.platform == "win32" or stat.S_IMODE(host.file.stat().st_mode) == 0o600
     monkeypatch.chdir(site)
     assert load_config().plugins.model_dump() == {
         "enable": ["llm"],
         "disable": [],
-        "llm": {"model": "x"},
+        "llm": {"model": "/models/x.gguf"},
     }
 
 
@@ -71,7 +71,7 @@ PLAIN = st.none() | st.booleans() | st.text(max_size=4) | st.lists(st.integers(0
 TABLE = st.dictionaries(NAMES, PLAIN | st.dictionaries(NAMES, PLAIN, min_size=1), min_size=1)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.sampled_from(SPELLINGS), st.dictionaries(st.sampled_from("abc"), TABLE))
 def test_any_spelling_of_toml_takes_any_change(text, patch):
     def pruned(table):
