@@ -210,6 +210,7 @@ class Change:
                 key = next((key for key in keys if at[: len(key)] == key), at)
                 if on or (at and fault["type"] != "missing"):
                     cause = fault["msg"].removeprefix("Value error, ")
+                    cause = "this setting is needed" if cause == "Field required" else cause
                     faults.setdefault(_dotted(plugin, key), cause)
             if faults:
                 raise FieldError(faults) from None
