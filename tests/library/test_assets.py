@@ -17,7 +17,7 @@ from tests.support.serving import serving, wait_for
 
 MODEL, CLIP = "/skins/Mika/model.glb", "/skins/Mika/animations/idle/%E5%88%9D%E9%9F%B3%20%231.glb"
 CLIP_FILE = "animations/idle/初音 #1.glb"
-LARGE = skins.glb({"meshes": [{}]}, random.Random(4).randbytes(24 * 2**20))
+LARGE = skins.model(data=random.Random(4).randbytes(24 * 2**20))
 
 
 def digest(data):

@@ -23,9 +23,9 @@ def clip(seconds=2.0):
     return glb(document, struct.pack("<2f", 0, seconds))
 
 
-def model(name="model"):
+def model(name="model", data=b""):
     nodes = [{"name": bone} for bone in ("Head", "LeftHand", "RightHand", "LeftFoot", "RightFoot")]
-    return glb({"meshes": [{"name": name, "primitives": []}], "nodes": nodes})
+    return glb({"meshes": [{"name": name, "primitives": []}], "nodes": nodes}, data)
 
 
 def write(folder, files):
