@@ -87,7 +87,7 @@ def test_enter_sends_nothing_while_an_input_method_composes(page, upstream):
 def test_after_a_failure_and_a_stop_a_long_reply_arrives_whole(page, upstream):
     upstream.answer = Stream(delta("Half"), BREAK)
     say(page, "one")
-    expect(bubbles(page, "avatar").locator(".error")).to_have_text("The model's reply was cut off.")
+    expect(bubbles(page, "avatar").locator(".note")).to_have_text("The model's reply was cut off.")
 
     upstream.answer = Stream(delta("Endless"), threading.Event())
     say(page, "two")

@@ -9,6 +9,8 @@ from karada_plugins.contracts.tools import Tool
 
 
 class Chat(Protocol):
+    """The queue that every interface submits its messages to."""
+
     def submit(
         self,
         text: str,
@@ -153,6 +155,8 @@ class CutShortError(KaradaError):
 
 
 class Responder(Protocol):
+    """What answers a message, such as a language model."""
+
     @property
     def name(self) -> str:
         """What `[plugins.chat] responder` calls it."""
