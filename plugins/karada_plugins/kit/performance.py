@@ -48,6 +48,7 @@ class Performance:
         self._ctx, self._server, self._animate = ctx, server, animate
         self._speech = ctx.services(Speech)[-1:] if speak else []
         self._speaks = speak
+        self._heard_before = ""
         self._open_turn = partial(
             server.turn, interface, conversation, states=states, animate=animate
         )
@@ -66,8 +67,8 @@ class Performance:
     def heard(self) -> str | None:
         """The start of the text that has been played, or `None` if no speech can tell."""
         if isinstance(self._utterance, TrackedUtterance):
-            return self._utterance.heard
-        return "" if self._speech else None
+            return self._heard_before + self._utterance.heard
+        return self._heard_before if self._speech else None
 
     @property
     def interrupted(self) -> bool:
@@ -158,9 +159,14 @@ class Performance:
                     self._read(await self._filter.feed(parts) if self._filter else parts)
                 case _Mark.THINKING:
                     thinking = True
+                    self._read(await self._filter.pause() if self._filter else [])
                     await turn.advance(Phase.ACCEPTED)
+                    if self._utterance and not spoken:
+                        speaking = False
+                        await self._speak_out(self._utterance)
                 case _Mark.START_OVER:
                     speaking = spoken = False
+                    self._heard_before = ""
                     self._drop_speech()
                 case _Mark.HEARD if not spoken:
                     speaking = True
@@ -179,6 +185,13 @@ class Performance:
                     self._silent.cancel()
                     return await turn.advance(Phase.FAILED)
         return None
+
+    async def _speak_out(self, utterance: Utterance) -> None:
+        """An open utterance would show `talk` through a pause, so later text gets a new one."""
+        utterance.end()
+        await utterance.wait()
+        self._heard_before = self.heard or ""
+        self._drop_speech()
 
     def _drop_speech(self) -> None:
         """Cancel what is being read out, with any news of it that waits in the script."""

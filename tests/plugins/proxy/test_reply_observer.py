@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karada_host import KaradaError
+from karada_host import KaradaError, hookimpl
 from karada_host.testing import settle
 from karada_plugins.agents.proxy.apis import api_at
 from karada_plugins.agents.proxy.tag_stripper import TagStripper
@@ -221,6 +221,26 @@ async def test_speech_starts_over_when_what_it_said_turns_out_to_be_reasoning(
     await pass_time_until(host, lambda: "finished" in turns.last)
     said = [line["text"] for line in viewer.of("tts-play")]
     assert (said[-1], "So" in "".join(said), len(turns.phases)) == ("Hi.", False, 1)
+
+
+async def test_words_before_a_tool_call_are_filtered_and_spoken_while_it_runs(karada, upstream):
+    class Polite:
+        @hookimpl
+        def karada_filter_sentence(self, text):
+            return text.replace("Wait", "One moment")
+
+    host = await karada(
+        "proxy",
+        "speech",
+        Polite(),
+        plugins={"proxy": {"base_url": upstream.url, "tool_wait_s": 3600}},
+    )
+    viewer = host.viewer()
+    upstream.answer = calling(("weather", {}), text="Wait.")
+    await host.http.post(CHAT)
+    await pass_time_until(host, lambda: viewer.of("tts-play"))
+    await host.clock.advance(10)
+    assert (viewer.of("tts-play")[0]["text"], showing(host)) == ("One moment.", "think")
 
 
 async def test_other_requests_leave_the_body_alone(start, turns):
