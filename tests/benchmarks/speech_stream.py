@@ -63,7 +63,9 @@ def tone_as_heard(page, began):
     """The delay to its first sound, its length, and its clicks other than at its two ends."""
     hearing.until_heard_past(page, time.time() + 0.2)
     times, levels = hearing.record(page, "heard", began)
-    first, *_, last = times[levels > 0.05]
+    if not len(sounding := times[levels > 0.05]):  # the machine was too busy to play it
+        return np.inf, 0, 0
+    first, last = sounding[[0, -1]]
     clicks, _ = hearing.record(page, "clicks", first + 0.03, last - 0.03)
     return first - began, last - first, int(np.sum(np.diff(clicks, prepend=0) > 0.05))
 

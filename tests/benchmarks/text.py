@@ -16,7 +16,7 @@ from karada_plugins.contracts import Speech, SpeechControl
 from karada_plugins.interfaces.matrix.content import reply as matrix_reply
 from karada_plugins.interfaces.telegram.formatting import formatted
 from karada_plugins.kit.filters import filter_text
-from karada_plugins.kit.reasoning import ReasoningFilter, ReasoningModels
+from karada_plugins.kit.reasoning import ReasoningParser
 from karada_plugins.kit.splitting import split_reply
 from karada_plugins.kit.tags import TagParser
 from tests.support.voices import Probe
@@ -67,9 +67,6 @@ def routines(ctx):
         parser = TagParser(server)
         return parser.feed(text), parser.finish()
 
-    def reasoning():
-        return ReasoningFilter(ReasoningModels(True, ctx.log), "model").feed
-
     def markdown(render, limit):
         """As a bot does it: each of a reply's messages is rendered as it is sent."""
 
@@ -87,7 +84,8 @@ def routines(ctx):
         "sentence filters": partial(filter_text, ctx),
         "tags": tags,
         "tags, in tokens": lambda text: in_tokens(TagParser(server).feed, text),
-        "reasoning, in tokens": lambda text: in_tokens(reasoning(), text),
+        "reasoning": lambda text: ReasoningParser().feed(text),
+        "reasoning, in tokens": lambda text: in_tokens(ReasoningParser().feed, text),
         "splitting": lambda text: split_reply(text, 2000),
         "Telegram's Markdown": markdown(formatted, 4096),
         "Matrix's Markdown": markdown(lambda part: matrix_reply(part, None, "$id", False), 3500),
