@@ -277,6 +277,9 @@ class Bot(ABC, Generic[S]):
                 try:
                     spoken = await transcribers[-1].transcribe(file)
                 except KaradaError as error:
+                    if error.status >= 500:  # its words are for the host's owner
+                        self.warn_once(f"a voice note could not be recognised: {error}")
+                        raise KaradaError("I cannot listen right now. Please write.") from None
                     raise KaradaError(f"I could not listen to that: {error}.") from None
             if not (text := f"{text}\n{spoken}".strip()):
                 raise KaradaError("I heard no words in that.")

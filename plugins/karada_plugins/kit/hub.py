@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+import shutil
 import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,6 +19,8 @@ __all__ = ["download"]
 _HUB = "https://huggingface.co"
 _TIMEOUT_S = 60
 _CHUNK_BYTES = 1 << 20
+_DRAFTS = ".download-"
+_ABANDONED_S = 600
 
 
 async def download(
@@ -62,12 +67,21 @@ def _client() -> httpx.AsyncClient:
     )
 
 
+def _prepare(folder: Path) -> None:
+    """Make the folder, and remove any download that a killed process left in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for draft in folder.glob(f"{_DRAFTS}*/*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_S:
+                shutil.rmtree(draft.parent)
+
+
 async def _save(
     response: httpx.Response, file: Path, progress: Callable[[float], None] | None
 ) -> None:
     size = int(response.headers.get("content-length", 0))
-    await asyncio.to_thread(file.parent.mkdir, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".download-", dir=file.parent) as drafts:
+    await asyncio.to_thread(_prepare, file.parent)
+    with tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=file.parent) as drafts:
         draft = Path(drafts, file.name)
         with await asyncio.to_thread(draft.open, "wb") as sink:
             async for chunk in response.aiter_bytes(_CHUNK_BYTES):

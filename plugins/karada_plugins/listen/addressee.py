@@ -8,7 +8,7 @@ from contextlib import aclosing
 from functools import partial
 
 from karada_host import Context, KaradaError, KaradaStateServer
-from karada_plugins.contracts import Chat, ChatControl, Speech, SpeechControl
+from karada_plugins.contracts import Chat, ChatControl, Speech, SpeechControl, StartOver
 from karada_plugins.listen import words
 from karada_plugins.listen.echo import LONGEST_DELAY_S
 from karada_plugins.listen.messages import Error, Options, Reply, Send
@@ -122,7 +122,7 @@ class Addressee:
         try:
             async with aclosing(reply):
                 async for chunk in reply:
-                    self._send(Reply(text=chunk))
+                    self._send(Reply(text=chunk, start_over=isinstance(chunk, StartOver)))
         except KaradaError as error:
             self._send(Error(message=str(error)))
         finally:

@@ -123,7 +123,7 @@ class EchoSuppressor:
             self._echo = np.maximum(self._echo, gain * around)
         louder = heard > HEADROOM * np.maximum(self._echo, _smooth(self._echo, 1))
         all_echo = (heard[louder] ** 2).sum() < LEAST_KEPT * (heard**2).sum()
-        return (louder & ~all_echo).astype(np.float32)
+        return np.array(louder & ~all_echo, np.float32)
 
 
 def _playing(played: Sequence[PlayedSound], at: float) -> Samples:

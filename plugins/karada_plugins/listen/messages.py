@@ -41,6 +41,7 @@ class Reply(BaseModel):
     type: Literal["reply"] = "reply"
     text: str = ""
     done: bool = False
+    start_over: bool = Field(False, description="The text so far was reasoning: drop it")
 
 
 class Error(BaseModel):

@@ -68,6 +68,8 @@ class Spelling:
     async def transcribe(self, file):
         self.files.append(file)
         await self.gate.wait()
+        if file == b"unlucky":
+            raise KaradaError("no model in /home/owner", 503)
         if file == b"damaged":
             raise KaradaError("the audio is damaged")
         return file.decode().strip()

@@ -28,12 +28,14 @@ async def test_a_voice_note_that_gives_no_words_gets_the_reason(stage, server, e
     await stage.start(ears)
     for audio, size in [(b" ", 1), (b"damaged", 1), (None, 1), (b"long", 20_000_001)]:
         server.speak(audio, size=size)
-    await stage.replies(4)
+    server.speak(b"unlucky")
+    await stage.replies(5)
     assert server.texts == [
         "I heard no words in that.",
         "I could not listen to that: the audio is damaged.",
         "I could not download that recording. Please try again.",
         "That recording is over 20 MB.",
+        "I cannot listen right now. Please write.",
     ]
     assert server.secret not in stage.log
 

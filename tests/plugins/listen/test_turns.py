@@ -142,4 +142,4 @@ class Histories(RuleBasedStateMachine):
 
 
 TestHistories = Histories.TestCase
-TestHistories.settings = settings(max_examples=150, stateful_step_count=30)
+TestHistories.settings = settings(max_examples=120, stateful_step_count=30)

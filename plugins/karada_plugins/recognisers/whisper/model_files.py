@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from filelock import AsyncFileLock
+
 from karada_host import KaradaError
 from karada_plugins.kit.hub import download
 from karada_plugins.recognisers.whisper.conversion import WEIGHTS, convert
@@ -42,8 +44,10 @@ async def model_folder(model: str, downloads: Path, progress: Callable[[float], 
         )
     repository = repository or model
     folder = downloads / repository.replace("/", "--")
-    if not await asyncio.to_thread((folder / MODEL).is_file):
-        await _download(repository, folder, progress)
+    await asyncio.to_thread(downloads.mkdir, parents=True, exist_ok=True)
+    async with AsyncFileLock(f"{folder}.lock"):  # two servers may share a data folder
+        if not await asyncio.to_thread((folder / MODEL).is_file):
+            await _download(repository, folder, progress)
     return folder
 
 

@@ -19,7 +19,7 @@ declare namespace Karada {
     /** `state`, `listening` or `pressed` may have changed. */
     change: Record<string, never>;
     transcript: { text: string };
-    reply: { text: string; done: boolean };
+    reply: { text: string; done: boolean; start_over: boolean };
     error: { message: string };
   }
 
