@@ -65,6 +65,7 @@ class EchoSuppressor:
         self._window = np.zeros(WINDOW, np.float32)
         self._overlap = np.zeros(HOP, np.float32)
         self._echo = np.zeros(BINS, np.float32)
+        self._known: list[tuple[float, float, bool]] = []
         # A row for each delay, from the shortest.
         self._played = np.zeros((DELAYS, BINS), np.float32)
         self._played_harmonics = _harmonics(self._played)
@@ -75,6 +76,12 @@ class EchoSuppressor:
 
     def clean(self, samples: Samples, heard_at: float, played: Sequence[PlayedSound]) -> Samples:
         """`samples` are whole hops, of which the first was heard at the time `heard_at`."""
+        known = [(each.starts_at, each.ends_at, each.spectra is None) for each in played]
+        if known != self._known:  # news of a sound may come after it has begun
+            self._known = known
+            times = heard_at + EARLY_S - HOP_S * np.arange(1, DELAYS + 1)
+            self._played = np.stack([_playing(played, time) for time in times])
+            self._played_harmonics = _harmonics(self._played)
         hops = enumerate(samples.reshape(-1, HOP))
         return np.concatenate([self._hop(hop, heard_at + n * HOP_S, played) for n, hop in hops])
 

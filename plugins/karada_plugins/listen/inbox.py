@@ -58,6 +58,17 @@ class Inbox:
         while not self._items:
             self._filled.clear()
             await self._filled.wait()
+        item = self._pop()
+        # Frames that have piled up go together, which is how a busy machine catches up.
+        while isinstance(item, Sound) and self._items:
+            more = self._items[0]
+            if not isinstance(more, Sound) or self._cost_s(len(item.pcm + more.pcm)) > PIECE_S:
+                break
+            item = Sound(item.pcm + more.pcm, more.arrived_at)
+            self._pop()
+        return item
+
+    def _pop(self) -> Sound | Signal | None:
         item = self._items.popleft()
         self._backlog_s -= self._cost_s(len(item.pcm) if isinstance(item, Sound) else 0)
         return item

@@ -54,7 +54,7 @@ class Listener:
                         self._handle(item)
                         continue
                     for step in await asyncio.to_thread(
-                        microphone.feed, item.pcm, item.arrived_at, played.recent()
+                        microphone.feed, item.pcm, item.arrived_at, await played.ready()
                     ):
                         await self._hear(step)
             self._handle(Signal.RELEASE)

@@ -13,6 +13,8 @@ from karada_plugins.listen.sound import Samples, decode
 
 KEPT_S = 10.0
 """After its end, for a microphone whose sound is late."""
+LONGEST_AWAITED_S = 30.0
+"""A longer sound takes too long to analyse for the microphone to wait."""
 LONGEST_S = 600.0
 """A longer sound is not suppressed."""
 
@@ -21,6 +23,7 @@ class PlayedSounds:
     def __init__(self, ctx: Context, server: KaradaStateServer) -> None:
         self._ctx, self._server = ctx, server
         self._sounds: list[PlayedSound] = []
+        self._analyses: set[asyncio.Task[None]] = set()
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -32,7 +35,13 @@ class PlayedSounds:
         finally:
             stop()
 
-    def recent(self) -> list[PlayedSound]:
+    async def ready(self) -> list[PlayedSound]:
+        """The recent sounds, once they are analysed, so that no echo is heard before its sound."""
+        if self._analyses:
+            await asyncio.wait(self._analyses)
+        return self._recent()
+
+    def _recent(self) -> list[PlayedSound]:
         since = self._server.now() - KEPT_S
         self._sounds = [sound for sound in self._sounds if sound.ends_at > since]
         return list(self._sounds)
@@ -48,8 +57,11 @@ class PlayedSounds:
         if audio["url"] and audio["audio_duration_s"] <= LONGEST_S:
             starts_at = now - audio["offset_s"]
             sound = PlayedSound(starts_at, starts_at + audio["audio_duration_s"])
-            self._sounds = [*self.recent(), sound]
-            self._ctx.spawn(partial(self._analyse, sound, audio["url"]))
+            self._sounds = [*self._recent(), sound]
+            task = self._ctx.spawn(partial(self._analyse, sound, audio["url"]))
+            if audio["audio_duration_s"] <= LONGEST_AWAITED_S:
+                self._analyses.add(task)
+                task.add_done_callback(self._analyses.discard)
 
     async def _analyse(self, sound: PlayedSound, url: str) -> None:
         sound.spectra = await asyncio.to_thread(self._spectra, url)

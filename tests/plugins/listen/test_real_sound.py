@@ -57,6 +57,13 @@ def test_the_avatars_echo_is_no_voice_and_a_user_over_it_is(delay_s, gain, room)
     assert 4 < voiced_times(echo, own)[2] < 4.5
 
 
+def test_a_sound_that_is_known_late_is_suppressed_from_its_start():
+    own, suppressor = recording(OWN)[4000:], EchoSuppressor()
+    suppressor.clean(np.zeros(40 * HOP, np.float32), 0, [])
+    cleaned = suppressor.clean(own[: 40 * HOP], 0.64, [PlayedSound(0, 7, spectra(own))])
+    assert cleaned.std() < 0.1 * own[: 40 * HOP].std()
+
+
 def test_with_no_echo_the_sound_passes_unchanged():
     own, user = recording(OWN), recording(USER)[: 200 * HOP]
     heard = np.concatenate([silence(1.6), user]).astype(np.float32)
@@ -74,7 +81,6 @@ async def test_the_sound_that_the_avatar_plays_is_what_is_suppressed(real_stage)
     await real_stage.post(audio_file(silence(0.1)))  # which waits for the voice detector
     await real_stage.host.http.post("/api/karada/say", json={"text": "Hello."})
     await real_stage.told("tts-play")
-    await real_stage.post(audio_file(silence(20)))  # meanwhile the sound is analysed
     heard = np.concatenate([silence(0.3), 0.5 * recording(OWN)[: 4 * RATE]])
     for piece in heard.reshape(-1, RATE // 10):
         await real_stage.advance(0.1)

@@ -30,7 +30,7 @@ class Settings(BaseModel, str_strip_whitespace=True):
     prompt: str | None = Field(None, description="Names and words that it should spell right")
     device: Literal["cpu", "cuda"] = Field("cpu", description="cuda is an NVIDIA graphics card")
     threads: int | None = Field(
-        None, ge=1, le=256, description="The processor cores that it may use. Left out, up to 4"
+        None, ge=1, le=256, description="The cores that it may use. Left out, half, up to 4"
     )
 
     @field_validator("language")

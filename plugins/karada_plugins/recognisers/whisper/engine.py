@@ -104,5 +104,6 @@ def _open(folder: Path, device: str, threads: int | None) -> Any:
         str(folder),
         device=device,
         compute_type="int8" if device == "cpu" else "auto",
-        cpu_threads=threads or min(4, os.cpu_count() or 1),
+        # Its threads wait for each other, so one that shares its core holds all of them up.
+        cpu_threads=threads or max(1, min(4, (os.cpu_count() or 1) // 2)),
     )
