@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WEB := plugins/karada_plugins/viewer/web
 VIEWER := $(shell find $(WEB)/src $(WEB)/styles $(WEB)/pages -type f) $(WEB)/package-lock.json
-EXTRAS := cluster discord matrix mcp metrics piper telegram testing
+EXTRAS := cluster discord listen matrix mcp metrics piper telegram testing tools whisper
 OLDEST_TESTS := tests/web $(addprefix tests/plugins/,bots mcp metrics rest websocket \
 	cluster/test_store.py speech/test_audio.py uploads/test_uploads.py)
 export PATH := $(CURDIR)/$(BIN):$(PATH)

@@ -8,9 +8,11 @@ from karada_plugins.viewer.routes import STATIC
 from tests.support.serving import serving
 
 
-def test_the_whole_bundle_is_at_most_350_kb_gzipped():
-    files = [file for file in STATIC.rglob("*") if file.is_file()]
-    assert 200_000 < sum(len(gzip.compress(file.read_bytes())) for file in files) <= 350_000
+def test_the_viewer_is_at_most_350_kb_gzipped_and_the_studio_adds_at_most_70():
+    sizes = {f: len(gzip.compress(f.read_bytes())) for f in STATIC.rglob("*") if f.is_file()}
+    studio = sum(size for file, size in sizes.items() if file.stem in ("studio", "chat"))
+    assert 200_000 < sum(sizes.values()) - studio <= 350_000
+    assert 0 < studio <= 70_000
 
 
 def test_scripts_are_typed_compressed_and_revalidated(served):

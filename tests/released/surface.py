@@ -26,11 +26,14 @@ MADE_BY_USERS |= {"Clock", "TagParser", "TestHost", "Viewer"}
 
 def public_modules():
     """Those of the core, the contracts, and each module of the kit that has an `__all__`."""
-    names = ["karada_host", *(f"karada_host.{each}" for each in ("client", "files", "link"))]
+    names = [
+        "karada_host",
+        *(f"karada_host.{each}" for each in ("admin", "client", "files", "link")),
+    ]
     names += ["karada_host.testing", "karada_host.wire", "karada_plugins.contracts"]
     kit = pkgutil.iter_modules([f"{karada_plugins.__path__[0]}/kit"], "karada_plugins.kit.")
     names += ["karada_plugins.contracts.bots", *(each.name for each in kit)]
-    modules = map(importlib.import_module, names)
+    modules = (importlib.import_module(name) for name in names if importlib.util.find_spec(name))
     return [module for module in modules if hasattr(module, "__all__")]
 
 

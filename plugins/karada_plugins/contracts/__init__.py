@@ -35,7 +35,7 @@ from karada_plugins.contracts.live import (
     LiveSource,
     LiveViewer,
 )
-from karada_plugins.contracts.panel import Panel
+from karada_plugins.contracts.panel import Panel, Tab
 from karada_plugins.contracts.speech import (
     LocalVoice,
     Phoneme,
@@ -83,6 +83,7 @@ __all__ = [
     "StartOver",
     "StoredExchange",
     "StreamingVoice",
+    "Tab",
     "TagParser",
     "Thinking",
     "Tool",

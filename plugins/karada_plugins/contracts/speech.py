@@ -37,6 +37,8 @@ class TrackedUtterance(Utterance, Protocol):
 
 
 class Speech(Protocol):
+    """Says texts in turn, with lip-sync, captions and tags in time."""
+
     def say(self, server: KaradaStateServer, text: str) -> Utterance:
         """Queue a whole text, which may hold Markdown and tags.
 
@@ -101,6 +103,8 @@ class Recording:
 
 
 class Voice(Protocol):
+    """Turns a sentence into sound."""
+
     name: str
     """What `voice = "name"` or `voice = "name:variant"` calls it."""
 

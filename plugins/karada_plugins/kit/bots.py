@@ -197,6 +197,7 @@ class Bot(ABC, Generic[S]):
             backoff_s = min(backoff_s * 2, _LONGEST_WAIT_S)
 
     def warn_once(self, warning: str) -> None:
+        """Log a warning, unless the same words have been logged already."""
         if warning not in self._warned:
             if len(self._warned) >= _REMEMBERED_WARNINGS:
                 self._warned.clear()

@@ -9,7 +9,7 @@ from quart import Blueprint, Response
 from werkzeug.security import safe_join
 
 from karada_host import Context, KaradaError, KaradaStateServer, endpoint, send_file, wire
-from karada_plugins.contracts.panel import Tab
+from karada_plugins.contracts import Tab
 from karada_plugins.viewer.staging_routes import Staging, Stagings, add_staging_routes
 from karada_plugins.viewer.studio import panels, tab_of
 

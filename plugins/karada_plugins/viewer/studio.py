@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from karada_host import Context
-from karada_plugins.contracts import Panel
-from karada_plugins.contracts.panel import Tab
+from karada_plugins.contracts import Panel, Tab
 
 _SCRIPTS = Path(__file__).parent / "panels"
 
