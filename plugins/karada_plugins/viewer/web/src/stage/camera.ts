@@ -41,7 +41,7 @@ export class Camera {
   placementFor: (shot: Shot) => Placement = () => IN_THE_MIDDLE;
   /** Where the user has moved it in the studio: radians around and above, and a magnification. */
   readonly orbit = { around: 0, above: 0, zoom: 1 };
-  /** Above 1, leaves more room around the figure. */
+  /** Above 1, leaves more room around the figure, and a little more in a close shot. */
   margin = 1;
 
   private preferred: { shot?: string; zoom?: number; raise?: number } = {};
@@ -88,7 +88,8 @@ export class Camera {
     if (eased.zoom > 1 && this.shot === "full") centre.y += halfHeight * 0.6 * (1 - 1 / eased.zoom);
     centre.applyQuaternion(toWorld.copy(framing.view).invert());
 
-    const distance = (fitted * this.margin) / (numberOr(tuned.zoom, 1, 0.1) * eased.zoom * TAPER);
+    const margin = this.shot === "full" ? this.margin : Math.cbrt(this.margin);
+    const distance = (fitted * margin) / (numberOr(tuned.zoom, 1, 0.1) * eased.zoom * TAPER);
     const around = framing.around + eased.around;
     lens.position.setFromSphericalCoords(distance, Math.PI / 2 - eased.above - PITCH, around);
     lens.position.add(centre);

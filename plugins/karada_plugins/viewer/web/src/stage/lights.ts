@@ -24,9 +24,9 @@ const PRESETS = {
   studio: { key: [0xfff8f0, 0.68, 0.5, 0.7, 1.2], fill: [0xffffff, 0xc9c2d8, 0.36] },
   soft: { key: [0xffffff, 0.3, 0.1, 0.3, 1.2], fill: [0xffffff, 0xf4ecf0, 0.72] },
   warm: {
-    key: [0xffc890, 0.76, 1, 0.35, 0.9],
+    key: [0xffdfbc, 0.74, 1, 0.35, 0.9],
     rim: [0xff9a50, 0.3, -1, 0.4, -0.8],
-    fill: [0xffdcc0, 0xb890b8, 0.32],
+    fill: [0xffe8d8, 0xc0a0c0, 0.32],
   },
   night: {
     key: [0xa8c4ff, 0.56, -0.6, 0.7, 1],
