@@ -143,13 +143,13 @@ def _add_subfolder_states(
 
 def _fallback_clips_last(places: Sequence[ClipIndex], registry: Registry) -> list[ClipIndex]:
     """Moves clips whose descriptor says `fallback` behind all others, and drops those whose name
-    is an alias. So a clip that is added to the built-in skin takes over nothing of a user's.
+    is an alias or another clip's state. So a new built-in clip takes over nothing of a user's.
     """
 
-    def part(index: ClipIndex, fallback: bool) -> ClipIndex:
+    def part(index: ClipIndex, fallback: bool, taken: set[str]) -> ClipIndex:
         kept: dict[str, ByEmotion] = {}
         for name, by_emotion in index.clips.items():
-            if fallback and registry.resolve(name) != name:
+            if fallback and (name in taken or registry.resolve(name) != name):
                 continue
             for emotion, clips in by_emotion.items():
                 for clip in clips:
@@ -157,7 +157,9 @@ def _fallback_clips_last(places: Sequence[ClipIndex], registry: Registry) -> lis
                         kept.setdefault(name, {}).setdefault(emotion, []).append(clip)
         return replace(index, clips=kept)
 
-    return [part(index, fallback) for fallback in (False, True) for index in places]
+    ordinary = [part(index, False, set()) for index in places]
+    taken = {registry.resolve(name) for index in ordinary for name in index.clips}
+    return [*ordinary, *(part(index, True, taken) for index in places)]
 
 
 def _first(offers: list[tuple[str, ByEmotion]], emotion: str | None) -> tuple[str, list[Clip]]:

@@ -97,7 +97,8 @@ def test_the_camera_holds_still_through_a_clip_and_a_late_page_agrees(wearing):
     cheering = picture_of_a_point(early)
     assert cheering[0] < resting[0] - 0.02
     early.step(0.1, 9)
-    late.play("cheer", ago=1.7)
+    late.play("cheer", ago=1.1)
+    late.after(0.6)
     for puppet in (early, late):
         assert picture_of_a_point(puppet) == pytest.approx(cheering, abs=0.002)
 

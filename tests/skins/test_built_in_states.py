@@ -65,9 +65,9 @@ async def test_an_alias_keeps_its_meaning_and_its_state_gains_no_clip(karada):
     assert clips(host, "think") == ["think.vrma"]
 
 
-@pytest.mark.parametrize("by", ["folder", "override"])
+@pytest.mark.parametrize("by", ["folder", "subfolder", "override"])
 async def test_a_plugins_own_clips_win_while_kara_is_worn(karada, tmp_path, by):
-    folder = "{}" if by == "folder" else "spare"
+    folder = {"folder": "{}", "subfolder": "{}/slow", "override": "spare"}[by]
     write(tmp_path / "own", {f"{folder.format(name)}/{name}.glb": 1 for name in ADDED})
 
     class Own:

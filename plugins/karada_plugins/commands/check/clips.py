@@ -13,7 +13,7 @@ NOTICEABLE_S = 0.5
 
 _KEYS = (
     *("fps", "intro", "loop", "outro", "play_once", "mask"),
-    *("expressions", "blink", "eye_movement", "lipsync"),
+    *("expressions", "blink", "eye_movement", "lipsync", "description", "fallback", "arms"),
 )
 _SECTION_KEYS = ("start_frame", "end_frame", "crossfade_frames")
 

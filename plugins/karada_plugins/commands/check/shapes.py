@@ -41,7 +41,16 @@ class _Cue(_Strict):
     targets: dict[str, float]
 
 
+class _Arms(_Strict):
+    out: float
+    shoulder: Rate
+    radius: float
+
+
 class Descriptor(_Eyes):
+    description: str | None = None
+    fallback: bool | None = None
+    arms: _Arms | None = None
     mask: Literal["upper_body"] | None = None
     expressions: list[_Cue] | None = None
 
@@ -97,4 +106,6 @@ def check_shape(report: Report, file: Path, content: dict[str, Any], shape: type
             place = ".".join(map(str, fault["loc"]))
             why = "is missing" if fault["type"] == "missing" else "is not understood"
             mend = _MENDS.get(fault["type"], fault["msg"].replace("Input", "it"))
+            if fault["type"] == "missing" and fault["loc"][-1] != "targets":
+                mend = "give it a number"
             report.warn(file, f"{place} {why}, so it has no effect", mend)
