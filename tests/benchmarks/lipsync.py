@@ -53,7 +53,7 @@ NO_VOWEL, AA = 0, VISEMES.index("aa")
 
 def labelled(phonemes, steps):
     shapes = from_phonemes([Phoneme(*each) for each in phonemes], steps)
-    return np.where(shapes == CONSONANT, NO_VOWEL, shapes)
+    return np.where(shapes >= CONSONANT, NO_VOWEL, shapes)
 
 
 def shown(lipsync, steps):

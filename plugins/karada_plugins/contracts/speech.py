@@ -82,11 +82,15 @@ class SpeechControl(Protocol):
 
 @dataclass(frozen=True)
 class Phoneme:
-    """One sound, in IPA, and when a recording makes it."""
+    """One sound, in IPA, and when a recording makes it.
+
+    `stress` is 1 for the vowel of a syllable with primary stress, and 0.5 for secondary stress.
+    """
 
     symbol: str
     start_s: float
     end_s: float
+    stress: float = 0.0
 
 
 @dataclass(frozen=True)

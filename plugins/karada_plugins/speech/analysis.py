@@ -10,7 +10,9 @@ from karada_plugins.speech.decoding import Sound, decode
 from karada_plugins.speech.lipsync.listening import from_sound
 from karada_plugins.speech.lipsync.loudness import PAUSE_DB, STEP_S, Floats, levels
 from karada_plugins.speech.lipsync.phonemes import from_phonemes
+from karada_plugins.speech.lipsync.punctuation import sentence_marks
 from karada_plugins.speech.lipsync.steps import to_timeline
+from karada_plugins.speech.lipsync.stress import from_marks, from_prominence
 from karada_plugins.speech.sentences import Sentence
 from karada_plugins.speech.spoken_sentence import SpokenSentence
 
@@ -26,10 +28,14 @@ def analyse(recording: Recording, sentence: Sentence, max_s: float) -> tuple[Spo
         shapes = from_phonemes(recording.phonemes, len(level))
     else:
         shapes = from_sound(sound.samples, sound.rate, level)
+    stresses = from_marks(recording.phonemes, level) or from_prominence(
+        sound.samples, sound.rate, shapes, level
+    )
+    lipsync = to_timeline(shapes, level, stresses, sound.duration_s)
     times = [min(sound.duration_s, at) for at in _times(sentence.text, recording.words, level)]
     line = SpokenSentence(
         sound.duration_s,
-        to_timeline(shapes, level, sound.duration_s),
+        {**lipsync, **sentence_marks(sentence.text, sentence.whole)},
         sentence.text or None,
         tuple((times[index], cue) for index, cue in sentence.cues),
         sentence=sentence,

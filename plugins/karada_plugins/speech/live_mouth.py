@@ -9,7 +9,8 @@ import numpy as np
 from karada_plugins.speech.lipsync.listening import from_sound
 from karada_plugins.speech.lipsync.loudness import STEP_S, Floats, levels
 from karada_plugins.speech.lipsync.steps import to_timeline
-from karada_plugins.speech.lipsync.timeline import Timeline, timeline
+from karada_plugins.speech.lipsync.stress import CLOSEST_S, from_prominence
+from karada_plugins.speech.lipsync.timeline import Stress, Timeline
 
 HISTORY_STEPS = 60
 REFERENCE_STEPS = 50
@@ -17,6 +18,8 @@ FORGETTING_DB_PER_S = 1.0
 """The sample of loud parts gives way to quieter ones at this pace, as when the speaker changes."""
 QUIETEST_VOICE_DB = -36.0
 """Below full scale. A stream that has not been this loud yet may be only noise so far."""
+LATEST_STRESS_S = 0.1
+"""A stress that shows only once more of its vowel has come is still sent, if it is this recent."""
 
 
 class LiveMouth:
@@ -25,6 +28,8 @@ class LiveMouth:
         self._history = np.zeros(self._samples(HISTORY_STEPS), np.float32)
         self._reference = np.zeros(self._samples(REFERENCE_STEPS), np.float32)
         self._reference_db = self._peak_db = -120.0
+        self._next_stress_s = 0.0
+        """The soonest that one may come, from the start of the next piece."""
 
     def follow(self, pcm: bytes, ahead: bytes) -> Timeline:
         """The timeline of the next piece. `ahead` is as much as is known of what follows it."""
@@ -37,9 +42,20 @@ class LiveMouth:
         self._peak_db = max(self._peak_db, _decibels(np.abs(known).max()))
         level -= max(0, QUIETEST_VOICE_DB - self._peak_db) * 4
         first = REFERENCE_STEPS + HISTORY_STEPS
-        keys = to_timeline(shapes[first:], level[first:], duration_s + 1)["visemes"]
+        found = from_prominence(window, self._rate, shapes, level)
+        stresses = self._new([(at - first * STEP_S, each) for at, each in found], duration_s)
         self._remember(piece, duration_s)
-        return timeline((key for key in keys if key[0] < duration_s - STEP_S / 10), duration_s)
+        return to_timeline(shapes, level, stresses, duration_s, first)
+
+    def _new(self, stresses: list[Stress], duration_s: float) -> list[Stress]:
+        """Those that belong to this piece, and that no earlier piece has sent."""
+        new = []
+        for at, strength in stresses:
+            if max(self._next_stress_s, -LATEST_STRESS_S) <= at < duration_s:
+                new.append((max(0.0, at), strength))
+                self._next_stress_s = new[-1][0] + CLOSEST_S
+        self._next_stress_s -= duration_s
+        return new
 
     def _remember(self, piece: Floats, duration_s: float) -> None:
         recent = np.concatenate([self._history, piece])

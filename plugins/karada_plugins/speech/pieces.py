@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from karada_plugins.speech.audio_store import AudioStore
+from karada_plugins.speech.lipsync.punctuation import sentence_marks
 from karada_plugins.speech.live_sound import FIRST_S, LiveSound, Piece
 from karada_plugins.speech.spoken_sentence import SpokenSentence
 from karada_plugins.speech.wav import wav_file
@@ -31,7 +32,8 @@ class PieceMaker:
         if sound.rate not in self._mouths:
             self._mouths[sound.rate] = LiveMouth(sound.rate)
         lipsync = self._mouths[sound.rate].follow(piece.pcm, piece.ahead)
-        line = replace(piece.line, lipsync={**lipsync, "stream": True})
+        marks = sentence_marks(piece.line.text or "", piece.line.last and piece.line.sentence.whole)
+        line = replace(piece.line, lipsync={**lipsync, **marks, "stream": True})
         if sound.muted:
             return line
         wav = wav_file(piece.pcm, sound.rate)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from karada_plugins.contracts import Cue
+from karada_plugins.speech.lipsync.punctuation import sentence_marks
 from karada_plugins.speech.lipsync.spelling import from_spelling
 from karada_plugins.speech.sentences import Sentence
 
@@ -50,5 +51,8 @@ def mouthed(sentence: Sentence, chars_per_s: float) -> SpokenSentence:
     if not text:
         return SpokenSentence(0, cues=cues, sentence=sentence)
     duration_s = max(SHORTEST_S, times[-1])
-    lipsync = from_spelling(text, chars_per_s, duration_s)
+    lipsync = {
+        **from_spelling(text, chars_per_s, duration_s),
+        **sentence_marks(text, sentence.whole),
+    }
     return SpokenSentence(duration_s, lipsync, text, cues, sentence=sentence, times=times)

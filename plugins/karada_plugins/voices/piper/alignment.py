@@ -16,12 +16,13 @@ STEP_S = 0.005
 SHIFTS = np.arange(-4, 21)
 """The lags to try, in steps."""
 VOWELS = frozenset("aɑæɐʌɶiɪɨᵻyʏuʊʉɯeɛəɜɚɝɘøœɞoɔɒɤɵ")
-STRESSES = "ˈˌ"
+STRESSES = {"ˈ": 1.0, "ˌ": 0.5}
 PAUSES = "^$,.;:!?"
 
 _WORD = re.compile(r"""[$€£]?\w(?:[^\s,;:!?.…"“”\[\]()—]|[.,](?=\d))*""")
 
-Timed = tuple[str, float, float]
+Timed = tuple[str, float, float, float]
+"""A symbol, its start, its end and its stress."""
 
 
 class Aligner:
@@ -37,7 +38,10 @@ class Aligner:
             return [], []
         phonemes = reported(chunks)
         lag_s = self._lag_s(phonemes, chunks)
-        phonemes = [(p, max(0, start - lag_s), max(0, end - lag_s)) for p, start, end in phonemes]
+        phonemes = [
+            (symbol, max(0, start - lag_s), max(0, end - lag_s), stress)
+            for symbol, start, end, stress in phonemes
+        ]
         return phonemes, self._words(text, phonemes)
 
     def _lag_s(self, phonemes: list[Timed], chunks: Sequence[AudioChunk]) -> float:
@@ -45,7 +49,7 @@ class Aligner:
         starts = np.arange(0, len(samples) - 1, STEP_S * chunks[0].sample_rate).astype(int)
         loudness = np.sqrt(np.add.reduceat(samples * samples, starts))
         vowel = np.zeros(len(starts))
-        for symbol, start, end in phonemes:
+        for symbol, start, end, _ in phonemes:
             vowel[round(start / STEP_S) : round(end / STEP_S)] = symbol in VOWELS
         self._fit += [np.roll(vowel, -shift) @ loudness for shift in SHIFTS]
         return float(SHIFTS[self._fit.argmax()] * STEP_S)
@@ -65,7 +69,7 @@ class Aligner:
             if sounds := list(filter(_sounds, spelling)):
                 firsts[word.start()] = len(alone)
                 alone += sounds
-        said = [symbol for symbol, _, _ in phonemes]
+        said = [symbol for symbol, *_ in phonemes]
         blocks = SequenceMatcher(None, alone, said, autojunk=False).get_matching_blocks()
         found = {a + i: b + i for a, b, size in blocks for i in range(size)}
         return [(index, phonemes[found[at]][1]) for index, at in firsts.items() if at in found]
@@ -76,16 +80,17 @@ def reported(chunks: Sequence[AudioChunk]) -> list[Timed]:
     phonemes: list[Timed] = []
     now, joins = 0.0, False
     for chunk in chunks:
-        stressed: float | None = None
+        stressed: tuple[float, float] | None = None
         for each in chunk.phoneme_alignments or ():
             start, now = now, now + int(each.num_samples) / chunk.sample_rate
             if each.phoneme in STRESSES:
-                stressed = start
+                stressed = start, STRESSES[each.phoneme]
             elif _sounds(each.phoneme):
-                phonemes.append((each.phoneme, start if stressed is None else stressed, now))
+                start, stress = stressed or (start, 0.0)
+                phonemes.append((each.phoneme, start, now, stress))
                 stressed, joins = None, True
             elif joins := joins and each.phoneme not in PAUSES:
-                phonemes[-1] = (*phonemes[-1][:2], now)
+                phonemes[-1] = (*phonemes[-1][:2], now, phonemes[-1][3])
     return phonemes
 
 
