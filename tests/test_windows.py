@@ -34,12 +34,12 @@ def loop_whose_accepts_give(*outcomes):
 
 
 async def test_a_connection_that_is_reset_before_it_is_accepted_closes_no_listener():
-    loop = loop_whose_accepts_give(windows_error(64), ConnectionResetError(), "next", OSError(24))
+    loop = loop_whose_accepts_give(windows_error(64), windows_error(59), "next", OSError(24))
     keep_listening(loop)
     with socket.socket() as listener:
         assert await loop._proactor.accept(listener) == "next"
-        with pytest.raises(OSError, match="24"):
-            await loop._proactor.accept(listener)
+    with pytest.raises(OSError, match="24"):
+        await loop._proactor.accept(listener)
 
 
 def test_the_clock_is_fine_where_the_systems_are_coarse(monkeypatch):

@@ -19,6 +19,7 @@ from karada_host.config.state_file import StateFile
 from karada_host.host import Host, policy_of
 from karada_host.reloading import ReloadingHost
 from karada_host.serving import listening
+from karada_host.web.windows import is_failed_accept
 
 LAST_RESORT_S = 1.8
 
@@ -47,7 +48,7 @@ def command(
         flags = overrides(**how, server=server, skins={"dir": skins, "active": skin})
         app = ReloadingHost(config, flags)
         with asyncio.Runner(loop_factory=_new_loop) as runner:
-            runner.get_loop().set_exception_handler(_unless_cancelled)
+            runner.get_loop().set_exception_handler(_unless_harmless)
             runner.run(_run(app, open_))
 
 
@@ -111,9 +112,10 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-def _unless_cancelled(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+def _unless_harmless(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     """Python 3.11 reports each connection that a shutdown cuts short as an error."""
-    if not isinstance(context.get("exception"), asyncio.CancelledError):
+    cancelled = isinstance(context.get("exception"), asyncio.CancelledError)
+    if not (cancelled or is_failed_accept(context)):
         loop.default_exception_handler(context)
 
 

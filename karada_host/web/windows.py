@@ -8,8 +8,7 @@ import asyncio
 import socket
 from typing import Any
 
-_PEER_HAS_GONE = {64, 121, 1236, 10053, 10054, 10057}
-"""Windows' codes for a name that was deleted, a time-out, and a connection that is no more."""
+RETRY_S = 0.001
 
 
 def keep_listening(loop: asyncio.AbstractEventLoop) -> None:
@@ -23,10 +22,16 @@ def keep_listening(loop: asyncio.AbstractEventLoop) -> None:
         while True:
             try:
                 return await accept_once(listener)
-            except OSError as error:
-                code = getattr(error, "winerror", None)
-                gone = isinstance(error, ConnectionError) or code in _PEER_HAS_GONE
-                if not gone or listener.fileno() == -1:
+            except OSError:  # Windows has many codes for a peer that has gone
+                if listener.fileno() == -1:
                     raise
+            await asyncio.sleep(RETRY_S)
 
     proactor.accept = lambda listener: loop.create_task(accept(listener))
+
+
+def is_failed_accept(context: dict[str, Any]) -> bool:
+    """Whether the loop is reporting such a connection, which it does in a task of its own."""
+    return isinstance(context.get("exception"), OSError) and "accept_coro" in repr(
+        context.get("future")
+    )
