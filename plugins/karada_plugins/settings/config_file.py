@@ -120,9 +120,30 @@ def _with_value(text: str, key: Key, value: Any) -> str | None:
         with suppress(ValueError, LookupError, tomlkit.exceptions.TOMLKitError):
             document = tomlkit.parse(text)
             _put(document, key, value, tomlkit.inline_table if inline else dict)
-            if _pruned(tomllib.loads(edited := document.as_string())) == _pruned(expected):
-                return edited
+            edited = document.as_string()
+            for candidate in (_above_comments(text, edited), edited):
+                if _pruned(tomllib.loads(candidate)) == _pruned(expected):
+                    return candidate
     return None
+
+
+def _above_comments(text: str, edited: str) -> str:
+    """tomlkit adds lines between the next table and its comment. Move them above that comment."""
+    old, new = text.split("\n"), edited.split("\n")
+    at = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
+    added = new[at : at + len(new) - len(old)]
+    if old[:at] + added + old[at:] != new or not "".join(old[at : at + 1]).startswith("["):
+        return edited
+    above = at
+    while above and old[above - 1].lstrip().startswith("#"):
+        above -= 1
+    if above == at:
+        return edited
+    while above and not old[above - 1].strip():
+        above -= 1
+    while added and not added[-1].strip():
+        added.pop()
+    return "\n".join(old[:above] + added + old[above:])
 
 
 def _put(node: Any, key: Key, value: Any, new_table: Callable[[], Any] = dict) -> None:

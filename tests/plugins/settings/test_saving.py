@@ -58,12 +58,19 @@ async def test_only_the_changed_lines_of_the_file_change(studio, encoding, line_
     assert host.running("lamp").greeting == 'a "b" \\ c'
 
 
+def test_a_comment_stays_with_the_table_below_it():
+    ours, rest = '[plugins.llm]\nmodel = "a"\n', "\n# About skins\n[skins]\nwatch = false\n"
+    plugins = {"llm": {"model": "a", "teach_tags": False}, "piper": {"voice": "v"}}
+    edited = ConfigFile("karada.toml", (ours + rest).encode()).edited(plugins).decode()
+    assert edited == f'{ours}teach_tags = false\n\n[plugins.piper]\nvoice = "v"\n{rest}'
+
+
 SPELLINGS = [
     "",
     "# no line end",
     'plugins.a.x = 1\nplugins.enable = ["a"]\n[skins]\nwatch = false',
     "plugins = { a = { x = 1, y = { x = 2 } } }",
-    "[plugins.a]\nx = 1\n[server]\nport = 1\n[plugins.b.y]\nx = [1, 2]\n[plugins]\nenable = []",
+    "[plugins.a]\nx = 1\n# a comment\n[server]\nport = 1\n[plugins.b.y]\nx = [1, 2]\n[plugins]\nenable = []",
     "[plugins]\na.x = 1\nb = { x = true }\n[[plugins.a.rows]]\nx = 1",
 ]
 NAMES = st.sampled_from(["x", "y", "é z"])
