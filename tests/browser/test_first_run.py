@@ -110,6 +110,7 @@ def test_the_guide_leads_to_a_spoken_reply_that_outlasts_a_restart(open_page, tm
             page = open_page(f"{served.url}/?fps=2", size=(700, 640), **hearing.EAR)
             talk()
             expect(page.locator(".invitation")).to_have_count(0)
+            page.close()
 
 
 def test_the_microphone_step_turns_listening_on_and_shows_what_it_hears(open_page):
@@ -129,3 +130,4 @@ def test_the_microphone_step_turns_listening_on_and_shows_what_it_hears(open_pag
             page.get_by_role("button", name="Close setup").click()
             assert page.evaluate("karada.microphone.state") == "off"
             expect(page.get_by_role("button", name="Microphone", exact=True)).to_be_visible()
+            page.close()

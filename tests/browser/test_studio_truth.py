@@ -40,6 +40,7 @@ def test_a_damaged_model_and_a_stray_one_are_told_of(open_page, tmp_path):
         expect(problems).to_contain_text("Loose.vrm")
         button(page, "Kara").click()
         expect(page.locator("#borrowed")).to_be_empty()
+        page.close()
 
 
 def test_a_button_says_who_holds_the_body(open_page, served):

@@ -311,7 +311,7 @@ export function mount(element, api) {
   /** @param {string} name */
   function wear(name) {
     skin = name;
-    return refresh();
+    return refresh().catch(() => {}); // The status chip already says when the server is away.
   }
 
   api.on("state_full", (message) => wear(message.skin));

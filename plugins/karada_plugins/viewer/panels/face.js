@@ -136,8 +136,9 @@ export function mount(element, api) {
 
   let listed = "";
   async function list() {
-    const { persona } = await api.request("api/viewer/setup");
-    if (JSON.stringify(persona) === listed) return;
+    // The status chip already says when the server is away.
+    const { persona } = await api.request("api/viewer/setup").catch(() => ({}));
+    if (!persona || JSON.stringify(persona) === listed) return;
     listed = JSON.stringify(persona);
     const own = namesIn(persona.facial_expressions);
     const describe = (/** @type {string} */ name) =>

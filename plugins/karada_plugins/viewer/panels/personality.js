@@ -43,16 +43,17 @@ export function mount(element, api) {
   }
 
   async function write() {
-    if (!shown.skin || !isEdited()) return;
+    if (!isEdited()) return;
     const json = { personality: box.value };
-    shown = await api.request(route(shown.skin), { method: "PUT", json });
+    shown = await api.request(route(shown.skin || worn), { method: "PUT", json });
     report("Saved.");
   }
 
   /** What was typed for one skin is saved to it before another's is shown. */
   async function read() {
     if (worn !== shown.skin) await write().catch(({ message }) => api.notify(message, "error"));
-    const stored = await api.request(route(worn));
+    const stored = await api.request(route(worn)).catch(() => undefined);
+    if (!stored) return; // The server is away or the skin is gone, and either brings another message.
     if (stored.skin === shown.skin && isEdited()) return;
     if (stored.skin !== shown.skin) report("");
     if (shown.skin || !box.value) box.value = stored.personality;

@@ -104,8 +104,9 @@ export function mount(element, api) {
 
   let listed = "";
   async function list() {
-    /** @type {{states: {name: string, loop: boolean}[]}} */
-    const { states } = await api.request("api/viewer/setup");
+    /** @type {{states?: {name: string, loop: boolean}[]}} */
+    const { states } = await api.request("api/viewer/setup").catch(() => ({}));
+    if (!states) return; // The status chip already says when the server is away.
     const signature = JSON.stringify(states.map(({ name, loop }) => [name, loop]));
     if (signature === listed) return;
     listed = signature;

@@ -25,8 +25,9 @@ function reopenWith(token: string): void {
   } catch {
     if (token) url.searchParams.set("token", token); // Nothing else outlasts the reload.
   }
-  history.replaceState(null, "", url);
-  location.reload();
+  // Going to the same address with its `#tab` would not load the page again.
+  if (url.search === location.search) location.reload();
+  else location.replace(url);
 }
 
 function tokenIn(typed: string): string {
