@@ -7,7 +7,7 @@ from contextlib import aclosing
 from pydantic import BaseModel, Field
 
 from karada_host import Context, KaradaError, Phase, Turn, hookimpl
-from karada_plugins.contracts import ChatControl, LiveChat, LiveSource
+from karada_plugins.contracts import Address, ChatControl, LiveChat, LiveSource
 
 GLANCE_S = 0.25
 HOUR_S = 3600
@@ -33,7 +33,9 @@ class SpeakFirst:
         """The interface and conversation of the last reply that was said aloud."""
         self._recent: deque[float] = deque()
         self._in_a_row = 0
-        self._speaking = False
+        self._speaking_in: Address | None = None
+        self._turns_there: set[str] = set()
+        """The turns that have begun in that conversation while it speaks, its own among them."""
         self._quiet_since = 0.0
 
     @hookimpl
@@ -48,7 +50,13 @@ class SpeakFirst:
 
     @hookimpl
     def karada_on_turn(self, ctx: Context[Settings], turn: Turn, phase: Phase) -> None:
-        if turn.avatar == ctx.avatar(ctx.settings.avatar).avatar and not self._speaking:
+        if self._speaking_in:
+            if (
+                Address.of(turn.avatar, turn.interface, turn.conversation or "")
+                == self._speaking_in
+            ):
+                self._turns_there.add(turn.id)
+        elif turn.avatar == ctx.avatar(ctx.settings.avatar).avatar:
             self._quiet_since = ctx.clock.now()
             if phase == Phase.ACCEPTED:
                 self._in_a_row = 0
@@ -72,8 +80,10 @@ class SpeakFirst:
                 self._quiet_since = clock.now()
 
     def _is_occupied(self) -> bool:
-        paused = any(live.paused for live in self._ctx.services(LiveChat))
-        return paused or self._hears_voice() or self._chat.busy(self._server.avatar)
+        return self._is_paused() or self._hears_voice() or self._chat.busy(self._server.avatar)
+
+    def _is_paused(self) -> bool:
+        return any(live.paused for live in self._ctx.services(LiveChat))
 
     def _is_within_caps(self) -> bool:
         settings = self._ctx.settings
@@ -84,18 +94,18 @@ class SpeakFirst:
         streams = [(source.name, "stream") for source in self._ctx.services(LiveSource)]
         public = self._spoken_in in streams or not streams
         interface, conversation = self._spoken_in if public else streams[0]
-        self._speaking = True
+        avatar = self._server.avatar
+        self._speaking_in, self._turns_there = Address.of(avatar, interface, conversation), set()
         reading = asyncio.create_task(self._read_reply(interface, conversation))
         try:
             if await self._is_interrupted(reading, interface):
-                avatar = self._server.avatar
                 await self._chat.stop(interface=interface, conversation=conversation, avatar=avatar)
         finally:
             reading.cancel()
-            self._speaking = False
+            self._speaking_in = None
 
     async def _is_interrupted(self, reading: asyncio.Task[None], interface: str) -> bool:
-        """Wait until it has been said, or until somebody else speaks or begins a turn."""
+        """Wait until it has been said, or until somebody speaks, begins a turn or pauses."""
         own = None
         while True:
             await self._ctx.clock.sleep(GLANCE_S)
@@ -104,14 +114,18 @@ class SpeakFirst:
             own = own or next((id_ for id_, source in turns.items() if source == interface), None)
             if reading.done() and own not in turns:
                 return False
-            others = [source for id_, source in turns.items() if id_ != own]
+            others = turns.keys() - {own}
             if others or self._hears_voice():
                 self._in_a_row = 0
                 # A message in the same conversation takes over by itself, and must not be stopped.
-                return not {interface, "listen"}.intersection(others)
+                return others.isdisjoint(self._turns_there)
+            if self._is_paused():
+                return True
 
     def _hears_voice(self) -> bool:
-        return any(each.source == "listen" for each in self._server.get_contexts())
+        """A turn of `listen` is a reply to a voice, and may be this plugin's own."""
+        contexts = self._server.get_contexts()
+        return any(c.source == "listen" and not c.context_id.startswith("turn-") for c in contexts)
 
     async def _read_reply(self, interface: str, conversation: str) -> None:
         reply = self._chat.speak_first(
