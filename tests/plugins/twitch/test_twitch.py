@@ -9,6 +9,7 @@ from websockets.exceptions import ConnectionClosed
 
 from karada_host import KaradaError
 from karada_host.testing import until
+from karada_plugins.interfaces.twitch import irc
 from karada_plugins.interfaces.twitch.settings import Settings
 from tests.plugins.live.stream import Model, run_until, spoken, statuses
 
@@ -136,6 +137,19 @@ async def test_moderators_are_obeyed(twitch, line, left):
     await twitch.deliver(chat("Ann", "one"), chat("Bo", "two"), line)
     await twitch.host.clock.advance(30)
     assert twitch.model.asked == left
+
+
+@pytest.mark.parametrize(
+    ("bits", "text"),
+    [
+        (100, "Cheer100 is the PS5 good"),
+        (150, "Kappa100 is the PS5 good Kappa50"),
+        (5, "is the PS5 good cheer5"),
+    ],
+)
+def test_a_cheer_loses_its_codes_and_no_other_word(bits, text):
+    line = irc.parse(chat("Bo", text, f"bits={bits}"))
+    assert irc.words_of(line).strip() == "is the PS5 good"
 
 
 @pytest.mark.parametrize("how", ["asked", "dropped", "silent"])

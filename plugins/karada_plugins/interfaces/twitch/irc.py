@@ -7,7 +7,7 @@ from karada_plugins.contracts import LiveEvent, LiveViewer
 
 _LINE = re.compile(r"(?:@(\S*) +)?(?::([^\s!]*)\S* +)?(\w+)(?: +(.*))?", re.S)
 _ESCAPES = {":": ";", "s": " ", "r": "\r", "n": "\n"}
-_CHEERMOTE = re.compile(r"(?<!\S)[A-Za-z]+\d+(?!\S)")
+_CHEERMOTE = re.compile(r"(?<!\S)([A-Za-z]+)(\d{1,9})(?!\S)")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,19 @@ def parse(line: str) -> IrcLine | None:
 def words_of(line: IrcLine) -> str:
     """What the viewer wrote, less the wrapping of `/me` and the codes of their cheer."""
     text = line.text.removeprefix("\x01ACTION ").removesuffix("\x01")
-    return _CHEERMOTE.sub("", text) if line.number("bits") else text
+    if not (bits := line.number("bits")):
+        return text
+    # A word such as PS5 looks like a code too, but only the codes add up to the bits.
+    codes = sorted(
+        _CHEERMOTE.finditer(text),
+        key=lambda code: (not code[1].lower().endswith("cheer"), -int(code[2])),
+    )
+    spent = set()
+    for code in codes:
+        if int(code[2]) <= bits:
+            bits -= int(code[2])
+            spent.add(code.start())
+    return _CHEERMOTE.sub(lambda code: "" if code.start() in spent else code[0], text)
 
 
 def event_of(line: IrcLine) -> LiveEvent | None:
