@@ -1,5 +1,6 @@
 """One answer to a viewer, from its submission until it has been spoken."""
 
+import asyncio
 from contextlib import aclosing, suppress
 
 from karada_host import Context, KaradaError, KaradaStateServer
@@ -50,6 +51,8 @@ class Answer:
         """Stop whatever is left of it, and take its message off the screen."""
         over = self.over
         self._task.cancel()
+        # Its stream closes first, which keeps a message that got no answer out of the history.
+        await asyncio.wait([self._task])
         with suppress(KaradaError):  # the cluster is out of reach, and screens time out
             if not over:
                 await self._ctx.service(ChatControl).stop(

@@ -10,7 +10,7 @@ from karada_plugins.contracts import ChatControl
 from karada_plugins.live.answer import Answer, line_of
 from karada_plugins.live.messages import LiveStatus, SourceStatus
 from karada_plugins.live.settings import Settings
-from karada_plugins.live.thanks import Thanks
+from karada_plugins.live.thanks import Pending, Thanks
 from karada_plugins.live.waiting import Waiting, WaitingMessages
 
 STREAMER = ("studio", "listen")
@@ -44,6 +44,12 @@ class CoHost:
         self.waiting.remove(unwanted)
         if self._answer and unwanted(self._answer.waiting):
             self._answer.unwanted = True
+
+    def withdraw_thanks(self, unwanted: Callable[[Pending], bool]) -> None:
+        """A line that has begun is stopped, and the others in it get a new one."""
+        if self._thanking and any(map(unwanted, self.thanks.taken)) and self._thanking.cancel():
+            self.thanks.put_back()
+        self.thanks.remove(unwanted)
 
     def status(self) -> LiveStatus:
         first = [each for _, each in zip(range(LISTED), self.waiting.in_order(), strict=False)]
@@ -118,8 +124,11 @@ class CoHost:
         if events := self.thanks.take():
 
             async def thank() -> None:
-                with suppress(KaradaError):  # the speech queue is full
-                    await self.thanks.say(events)
+                try:
+                    with suppress(KaradaError):  # the speech queue is full
+                        await self.thanks.say(events)
+                except Exception:  # or `spawn` would try for ever, and no answer could begin
+                    self._ctx.log.exception("thanking for a %s failed", events[0].kind)
 
             self._thanking = self._ctx.spawn(thank)
 

@@ -78,7 +78,7 @@ class Feed:
         viewer = self._source.name, viewer_id
         self._banned.hold(viewer_id, self._ctx.clock.now() + (seconds or _FOREVER))
         self._cohost.withdraw(lambda each: each.viewer == viewer)
-        self._cohost.thanks.remove(lambda each: (each.source, each.event.viewer.id) == viewer)
+        self._cohost.withdraw_thanks(lambda each: (each.source, each.event.viewer.id) == viewer)
 
     def report(self, status: str, *, working: bool = True, log: bool = True) -> None:
         name = self._source.name
@@ -98,7 +98,7 @@ class Feed:
         skin = self._server.skin
         name = str(skin.persona.get("name") or skin.name)
         if name != self._names[0]:
-            self._names = name, WordList([name, *self._ctx.settings.names])
+            self._names = name, WordList(map(account, [name, *self._ctx.settings.names]))
         return self._names[1].found_in(text)
 
 

@@ -23,7 +23,7 @@ from karada_plugins.live.cohost import CoHost
 from karada_plugins.live.feed import Feed
 from karada_plugins.live.messages import LiveAnswer, LiveStatus
 from karada_plugins.live.settings import Settings
-from karada_plugins.live.words import WordList
+from karada_plugins.live.words import WordList, account
 
 _PAUSE = "live_pause"
 
@@ -53,7 +53,8 @@ class Live:
     def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:
         self._ctx, self._server = ctx, ctx.avatar(ctx.settings.avatar)
         self._cohost = CoHost(ctx, self._server)
-        self._blocked = WordList([*ctx.settings.blocked_words, *ctx.settings.blocked_viewers])
+        viewers = map(account, ctx.settings.blocked_viewers)
+        self._blocked = WordList([*ctx.settings.blocked_words, *viewers])
         panel = Panel("live", "Live chat", Path(__file__).with_name("panel.js"), 15, "talk")
         return {LiveChat: self, Panel: panel}
 

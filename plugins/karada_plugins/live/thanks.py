@@ -25,6 +25,8 @@ class Thanks:
     def __init__(self, ctx: Context[Settings], server: KaradaStateServer) -> None:
         self._ctx, self._server = ctx, server
         self._pending: list[Pending] = []
+        self.taken: list[Pending] = []
+        """What `take` gave last."""
 
     def __bool__(self) -> bool:
         return bool(self._pending)
@@ -36,6 +38,10 @@ class Thanks:
     def remove(self, unwanted: Callable[[Pending], bool]) -> None:
         self._pending = [each for each in self._pending if not unwanted(each)]
 
+    def put_back(self) -> None:
+        """The line for what was taken last has been cut off."""
+        self._pending, self.taken = [*self.taken, *self._pending], []
+
     def take(self) -> list[LiveEvent]:
         """The events of the kind that has waited longest, once they have stopped coming."""
         now = self._ctx.clock.now()
@@ -44,6 +50,7 @@ class Thanks:
             group = [each for each in self._pending if each.event.kind == kind]
             if now - group[-1].at >= GATHER_S or now - group[0].at >= 3 * GATHER_S:
                 self._pending = [each for each in self._pending if each.event.kind != kind]
+                self.taken = group
                 return [each.event for each in group]
         return []
 

@@ -129,6 +129,39 @@ async def test_what_a_moderator_removes_is_not_answered_or_is_cut_off(stream, ho
     assert stream.spoken == ["One thing to say here."] * (after_s == 3)
 
 
+async def test_a_message_removed_while_the_model_thinks_is_not_put_to_it_again(stream):
+    await stream()
+    stream.model.delay_s = 3
+    id_ = stream.write("Troll", "rude")
+    await stream.wait(2)
+    stream.feed.delete(id_)
+    stream.write("A", "hi")
+    await stream.wait(10)
+    assert (stream.model.asked, list(stream.model.prompts[-1].history)) == (["rude", "hi"], [])
+
+
+async def test_a_ban_cuts_off_the_thanks_that_wait_for_a_sentences_end(stream):
+    await stream(reply=lambda prompt: "One " + "very " * 20 + "long thing. The end.")
+    stream.write("A", "hi")
+    for name in ("Troll", "B"):
+        stream.feed.add(LiveEvent(kind="raid", viewer=viewer(name)))
+    await stream.wait(4)
+    stream.feed.ban("id-Troll")
+    await stream.wait(30)
+    assert {"The end.", "Welcome, B, and everyone you brought!"} <= set(stream.spoken)
+    assert "Troll" not in " ".join(stream.spoken)
+
+
+async def test_an_event_that_cannot_be_thanked_for_holds_nothing_up(stream, caplog):
+    await stream()
+    stream.feed.add(LiveEvent(kind="follow", viewer=viewer("A")))
+    await stream.wait(5)
+    stream.write("B", "hi")
+    await stream.wait(10)
+    assert stream.spoken == ["Hello B."]
+    assert "follow" in caplog.text
+
+
 async def test_a_ban_lasts_as_long_as_it_says_and_covers_thanks(stream):
     await stream()
     stream.feed.add(LiveEvent(kind="raid", viewer=viewer("A")))
@@ -162,6 +195,13 @@ async def test_block_lists_work_both_ways_and_commands_and_bots_are_skipped(stre
         ("ばか", "おまえばかだ", "はか"),
         ("дурак", "ты ду\u200bрак", "дураки"),
         ("🍆", "a🍆", "a"),
+        ("a$$", "you A$$!", "a cat"),
+        ("$hit", "oh $hit", "a hit song"),
+        ("the_", "hello the_", "the cat"),
+        ("bad word*", "bad words", "bad swords"),
+        ("साला", "वो साला।", "नया साल"),
+        ("كلب", "يا كَلْب", "كل"),
+        ("자지", "자지야", "자진"),
     ],
 )
 def test_a_listed_word_is_found_as_people_write_it(entry, found, not_found):
