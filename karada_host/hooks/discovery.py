@@ -58,7 +58,8 @@ def load_enabled(config: Config, given: Mapping[str, object]) -> dict[str, objec
     def load(name: str) -> None:
         if name not in (*loaded, *disable):
             loaded[name] = plugin = given[name] if name in given else load_entry(available[name])
-            for needed in getattr(plugin, "karada_requires", ()):
+            requires = getattr(plugin, "karada_requires", ())
+            for needed in [requires] if isinstance(requires, str) else requires:
                 if plain(needed) not in spelling or spelling[plain(needed)] in disable:
                     raise StartupError(f"plugin {name} needs {needed}, which is absent or disabled")
                 if spelling[plain(needed)] not in wanted:

@@ -323,3 +323,9 @@ async def test_a_mount_hides_no_route_and_no_deeper_mount(karada):
     host = await karada(plugin(karada_routes=lambda: [*mounts, routes]))
     paths = {"/healthz": 200, "/ab": 410, "/a": 411, "/a/c": 411, "/a/b/c": 412, "/a/own": 201}
     assert {path: (await host.http.get(path)).status_code for path in paths} == paths
+
+
+@pytest.mark.parametrize("requires", [["metrics"], "metrics"])
+async def test_a_required_plugin_comes_on(karada, requires):
+    host = await karada(type("Needy", (), {"karada_requires": requires}))
+    assert (await host.http.get("/metrics")).status_code == 200
