@@ -46,7 +46,7 @@ class Write(NamedTuple):
 class Snapshot:
     place: Place
     nodes: set[str] | None
-    """`None` during a muster."""
+    """`None` while the nodes agree on the newest copy, after Redis lost its data."""
     posts: dict[str, tuple[str, int]]
     copies: list[list[str]]
 
