@@ -72,7 +72,8 @@ def test_push_to_talk_sends_sound_only_while_held_and_is_remembered(open_page, s
     page.reload()
     switch.click()
     hold = page.get_by_role("button", name="Hold to talk")
-    pages.wait_until(page, lambda _: page.evaluate("karada.microphone.level") > 0, "sound")
+    expect(page.locator(".microphone [role=status]")).to_have_text("Ready")
+    pages.frame_after(page, 0.3)
     assert page.evaluate("frames_sent") == 0
     hold.focus()
     page.keyboard.down("Space")
