@@ -30,7 +30,8 @@ anything = st.recursive(
 
 @pytest.fixture
 def served(everything):
-    with serving(config=everything + "limits.messages_per_second = 100000") as served:
+    without_models = everything.replace(', "listen", "transcribe", "piper"', "")
+    with serving(config=without_models + "limits.messages_per_second = 100000") as served:
         yield served
 
         # What callers hold is theirs to end. Anything else must end by itself.
@@ -48,6 +49,8 @@ def test_requests_from_the_openapi_document(served, tmp_path):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{served.url}/openapi.json"]
     command += ["--url", served.url, "--seed", "1", "--max-examples", "20", "--no-color"]
     command += ["--request-timeout", "60"]
+    # These would reach other hosts, at generated addresses or for a download.
+    command += ["--exclude-path-regex", "^/api/(karada/settings|piper/download)"]
     command += ["--checks", "not_a_server_error,response_schema_conformance"]
     command += ["--phases", "coverage,fuzzing", "--suppress-health-check", "all"]
     with (

@@ -16,9 +16,23 @@ from karada_host.hooks.manager import PluginManager
 TOKENS = {"token": "control-secret", "view_token": "watch-secret"}
 
 # Whatever is opened beyond controllers must be added here, on purpose.
-PUBLIC = {"/healthz", "/", "/view", "/viewer/static/<path:name>"}
+PUBLIC = {"/healthz", "/", "/view", "/viewer/static/<path:name>", "/settings/static/<name>"}
+PUBLIC |= {"/karada-avatar.js", "/karada-avatar.d.ts"}
 WATCHERS_MAY_POST = {"/api/karada/assets/missing"}
 WATCHERS_MAY_NOT_READ = {"/api/karada/contexts", "/api/animations/uploads", "/metrics"}
+WATCHERS_MAY_NOT_READ |= {
+    "/api/skins/<name>/clips",
+    "/api/skins/<name>/personality",
+    "/api/piper/download",
+}
+WATCHERS_MAY_NOT_READ |= {
+    f"/api/karada/{name}"
+    for name in ("check", "live", "listen", "chat/history", "chat/conversations")
+}
+WATCHERS_MAY_NOT_READ |= {
+    f"/api/karada/settings{end}" for end in ("", "/plugins", "/plugins/<name>")
+}
+CONTROL_SOCKETS = [f"/api/karada/{name}" for name in ("listen", "audio/stream", "reply/stream")]
 WATCHERS_MAY_SEND = ["hello", "animation_finished", "ping"]
 
 
@@ -32,7 +46,7 @@ def start(karada, everything, touch):
 def requests(host):
     for route in host.routes:
         path = re.sub(r"<[^>]+>", "x", route.path)
-        for method in route.methods or ("GET", "POST", "DELETE"):
+        for method in {*(route.methods or ("GET", "POST", "DELETE"))} - {"WEBSOCKET"}:
             yield route, method, path
             if not route.methods:
                 yield route, method, f"{path}/below"
@@ -119,7 +133,9 @@ async def test_a_watcher_may_send_only_what_changes_nothing(start):
     assert watcher.states == ["idle"]
 
 
-@pytest.mark.parametrize("path", ["/ws", "/api/karada/ws", "/v1", "/mcp", "/elsewhere"])
+@pytest.mark.parametrize(
+    "path", ["/ws", "/api/karada/ws", "/v1", "/mcp", "/elsewhere", *CONTROL_SOCKETS]
+)
 @pytest.mark.parametrize(("server", "code"), [(TOKENS, 4401), ({}, 4403)])
 async def test_a_refused_socket_closes_before_any_message(everything, tmp_path, path, server, code):
     config = tomllib.loads(everything) | {"server": server | {"port": 0, "data_dir": tmp_path}}
@@ -129,3 +145,8 @@ async def test_a_refused_socket_closes_before_any_message(everything, tmp_path, 
             with pytest.raises(ConnectionClosed) as closed:
                 await socket.recv()
     assert closed.value.rcvd.code == code
+
+
+async def test_sockets_that_take_sound_or_text_are_for_controllers(start):
+    sockets = {r.path: r.access for r in (await start()).routes if "WEBSOCKET" in r.methods}
+    assert sockets == dict.fromkeys(CONTROL_SOCKETS, "control")
