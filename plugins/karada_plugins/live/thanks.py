@@ -10,6 +10,8 @@ from karada_plugins.live.settings import Settings
 
 GATHER_S = 2.0
 """A line waits until no event of its kind has come for this long, or three times that in all."""
+OLDEST_S = 600.0
+"""Thanks are welcome later than an answer is, and YouTube may be read only once a minute."""
 MOST_PENDING = 1000
 MOST_NAMED = 3
 
@@ -32,7 +34,7 @@ class Thanks:
         return bool(self._pending)
 
     def add(self, source: str, event: LiveEvent) -> None:
-        if len(self._pending) < MOST_PENDING and event.age_s < self._ctx.settings.max_age_s:
+        if len(self._pending) < MOST_PENDING and event.age_s < OLDEST_S:
             self._pending.append(Pending(source, event, self._ctx.clock.now()))
 
     def remove(self, unwanted: Callable[[Pending], bool]) -> None:
