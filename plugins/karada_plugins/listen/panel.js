@@ -100,7 +100,8 @@ export function mount(element, { role, microphone }) {
     make("option", { value, title }, label),
   );
   const mode = make("select", { "aria-label": "When to listen" }, ...modes);
-  const device = make("select", { "aria-label": "Input device", hidden: "" });
+  const device = make("select", { "aria-label": "Input device", class: "device", hidden: "" });
+  device.title = "Input device";
   const problem = make("p", { class: "error", role: "alert", hidden: "" });
   const reading = make("span", { class: "reading" }, status, meter);
   element.append(
