@@ -70,7 +70,8 @@ SPELLINGS = [
     "# no line end",
     'plugins.a.x = 1\nplugins.enable = ["a"]\n[skins]\nwatch = false',
     "plugins = { a = { x = 1, y = { x = 2 } } }",
-    "[plugins.a]\nx = 1\n# a comment\n[server]\nport = 1\n[plugins.b.y]\nx = [1, 2]\n[plugins]\nenable = []",
+    "[plugins.a]\nx = 1\n# a comment\n[server]\nport = 1\n"
+    "[plugins.b.y]\nx = [1, 2]\n[plugins]\nenable = []",
     "[plugins]\na.x = 1\nb = { x = true }\n[[plugins.a.rows]]\nx = 1",
 ]
 NAMES = st.sampled_from(["x", "y", "é z"])
