@@ -23,6 +23,8 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_LINK = re.compile(r"(!?)\[([^\[\]\n]{0,200}+)\]\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)")
+_EMPHASIS = re.compile(r"[*_~`\u20e3\ufdd0\ufe0e\ufe0f\ufeff]|\\(?=[\W_])")
 _ENTITY = re.compile(r"&#?\w{1,32}+;")
 _CHARS_BETWEEN_YIELDS = 500
 
@@ -46,7 +48,9 @@ class SentenceFilter:
         self._held: list[str] = []
         self._cues: list[tuple[int, Cue]] = []
         self._stop = ""
-        self._in_address = self._hung = False
+        self._open_in_address = 0
+        """How many round brackets are open in a link's address, where no sentence ends."""
+        self._hung = False
         self.active = bool(self._filters)
         """Whether any plugin filters sentences."""
         self.failed = False
@@ -73,7 +77,7 @@ class SentenceFilter:
     async def finish(self) -> list[str | Cue]:
         """Give what is still held, as the last sentence."""
         text, cues = "".join(self._held), self._cues
-        self._held, self._cues, self._stop, self._in_address = [], [], "", False
+        self._held, self._cues, self._stop, self._open_in_address = [], [], "", 0
         if not (sentence := text.strip()):
             return _with_cues(text, text, cues)
         before, after = text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :]
@@ -97,10 +101,10 @@ class SentenceFilter:
         return passed
 
     def _look_for_stop(self, char: str) -> None:
-        if self._in_address:
-            self._in_address = char != ")"
+        if self._open_in_address:
+            self._open_in_address += (char == "(") - (char == ")")
         elif char == "(" and self._held[-2:-1] == ["]"]:
-            self._in_address, self._stop = True, ""
+            self._open_in_address, self._stop = 1, ""
         elif char == "." and _ABBREVIATION.search("".join(self._held[-8:-1])):
             self._stop = ""
         elif char in _STOPS or char in _STOPS_WITHOUT_A_SPACE:
@@ -109,13 +113,15 @@ class SentenceFilter:
             self._stop = ""
 
     async def _pass(self, sentence: str) -> str:
-        """Markdown can hide a word, as in `b**a**d`, so the filters also see the plain reading."""
-        marked = await self._run_filters(sentence)
-        if not marked or (plain := _plain(sentence)) in ("", sentence):
-            return marked
-        passed = await self._run_filters(plain)
-        markup_hid_nothing = passed == plain or _plain(passed).split() == _plain(marked).split()
-        return marked if passed and markup_hid_nothing else passed
+        """Markdown can hide a word, as in `b**a**d`, so the filters also see how it reads."""
+        marked, seen = await self._run_filters(sentence), {"", sentence}
+        for read in (_unemphasised, _plain):
+            if marked and (reading := read(sentence)) not in seen:
+                seen.add(reading)
+                passed = await self._run_filters(reading)
+                hid_nothing = passed == reading or read(passed).split() == read(marked).split()
+                marked = marked if passed and hid_nothing else passed
+        return marked
 
     async def _run_filters(self, text: str) -> str:
         if self._hung:
@@ -145,10 +151,20 @@ async def filter_text(ctx: Context, text: str) -> Filtered:
 
 
 def _plain(markdown: str) -> str:
-    """The text as it is read. A second pass catches markup that the first one uncovers."""
+    """The text without any markup, which joins the letters on both sides of it."""
+    return _without(_MARKUP, markdown)
+
+
+def _unemphasised(markdown: str) -> str:
+    """Brackets and HTML stay in this reading: they may part two words, or be shown as text."""
+    return _without(_EMPHASIS, _LINK.sub(lambda link: "" if link[1] else link[2], markdown))
+
+
+def _without(markup: re.Pattern[str], text: str) -> str:
+    """A second pass catches markup that the first one uncovers."""
     for _ in range(2):
-        markdown = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub("", markdown))
-    return _MARKUP.sub("", markdown).strip()
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), markup.sub("", text))
+    return markup.sub("", text).strip()
 
 
 def _with_cues(old: str, new: str, cues: list[tuple[int, Cue]]) -> list[str | Cue]:
