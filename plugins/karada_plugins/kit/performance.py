@@ -168,6 +168,7 @@ class Performance:
                     speaking = spoken = False
                     self._heard_before = ""
                     self._drop_speech()
+                    self._filter = SentenceFilter(self._ctx) if self._speech else None
                 case _Mark.HEARD if not spoken:
                     speaking = True
                     if not thinking:
@@ -199,7 +200,6 @@ class Performance:
         self._silent.cancel()
         self._utterance, self._silent = None, _SilentReading(self._ctx, self._server)
         self._speech = self._ctx.services(Speech)[-1:] if self._speaks else []
-        self._filter = SentenceFilter(self._ctx) if self._speech else None
         for step in [self._script.get_nowait() for _ in range(self._script.qsize())]:
             if step not in (_Mark.HEARD, _Mark.SPOKEN):
                 self._script.put_nowait(step)

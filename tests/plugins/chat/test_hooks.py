@@ -137,6 +137,18 @@ async def test_the_sender_is_told_when_a_failing_filter_withholds_text(karada, a
         await actor.exchange("b", "Two.")
 
 
+async def test_words_that_wait_for_a_filter_outlast_a_pause_to_think(karada, actor):
+    host = await karada("chat", "speech", actor, plugin(karada_filter_sentence=censor))
+    viewer = host.viewer()
+    performance = Performance(actor.ctx, host.server, "agent", speak=True)
+    performance.feed("Wait. It is da")
+    performance.thinking()
+    performance.feed("rn cold.")
+    performance.finish()
+    await pass_time_until(host, lambda: "finished" in actor.last)
+    assert [line["text"] for line in viewer.of("tts-play")] == ["Wait.", "It is beep cold."]
+
+
 async def test_a_spoken_reply_is_filtered_once(karada, actor):
     prefixing = plugin(karada_filter_sentence=lambda text: f"Well {text}")
     host = await karada("chat", "speech", actor, prefixing)
