@@ -39,6 +39,8 @@ def as_tool(function: Tool | Callable[..., object]) -> Tool:
     except (NameError, PydanticUserError) as error:
         cause = str(error).partition("\n")[0].partition(". ")[0]
         raise KaradaError(f"the tool {name} has a type that JSON cannot hold: {cause}") from None
+    except (AttributeError, SyntaxError, TypeError, ValueError) as error:
+        raise KaradaError(f"the tool {name} has types that cannot be read: {error}") from None
     del schema["title"]
 
     async def call(arguments: dict[str, Any]) -> object:

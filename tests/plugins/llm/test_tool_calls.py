@@ -282,12 +282,18 @@ def misspelt(city: "Citty"):  # noqa: F821
     """Its type does not exist."""
 
 
+def misspelt_member(day: "json.Date"):
+    """Its module has no such type."""
+
+
 @pytest.mark.parametrize(
     ("function", "cause"),
     [
         (untyped, "untyped needs a type for its argument city"),
         (unsendable, "unsendable has a type that JSON cannot hold"),
         (misspelt, "Citty"),
+        (misspelt_member, "misspelt_member .* 'Date'"),
+        (max, "max .* no signature"),
         ("add", "not a str"),
     ],
 )
