@@ -60,11 +60,13 @@ class History:
         """
         if not self._keeps_any:
             return ()
-        chars = self._ctx.settings.history_chars
+        chars, known = self._ctx.settings.history_chars, self._local.of(address)
         try:
             latest = await self._latest(address, chars, None, PATIENCE_S)
         except KaradaError:
             latest = self._local.of(address)
+        else:  # what has expired, or another node has erased, must not come back in an outage
+            self._local.drop(address, {each.id for each in known} - {each.id for each in latest})
         start = self._window_starts.pop(address, 0)
         window = [each for each in latest if each.at >= start]
         if len(last_that_fit(window, chars)) < len(window):

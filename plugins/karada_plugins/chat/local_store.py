@@ -47,5 +47,9 @@ class LocalStore:
         if len(self._kept) > self._settings.conversations:
             self._kept.popitem(last=False)
 
+    def drop(self, address: Address, ids: set[str]) -> None:
+        if ids and address in self._kept:
+            self._kept[address] = [each for each in self._kept[address] if each.id not in ids]
+
     def forget(self, address: Address) -> None:
         self._kept.pop(address, None)

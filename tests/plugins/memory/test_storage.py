@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from karada_host.testing import until
-from karada_plugins.contracts import Exchange
+from karada_plugins.contracts import Address, ChatStore, Exchange
 from karada_plugins.memory import sqlite_file
 from tests.plugins.chat.cast import outcome
 from tests.support.serving import serving
@@ -75,6 +75,20 @@ async def test_forgetting_really_erases_one_conversation(talk, stored):
     assert len(await talk.texts()) == 20
     prompt = await talk.say("zanzibar?", conversation="hush-hush")
     assert (prompt.history, prompt.context) == ((), ())
+
+
+async def test_what_another_node_erased_stays_erased_while_the_store_is_down(talk, monkeypatch):
+    host = await talk.start()
+    await talk.say("zanzibar")
+    store = host.service(ChatStore)
+    await store.forget(Address(host.server.avatar, "api", "c"))
+    await talk.say("later")
+
+    async def down(*_):
+        raise ConnectionError
+
+    monkeypatch.setattr(store, "latest", down)
+    assert [each.text for each in (await talk.say("now")).history] == ["later"]
 
 
 async def test_old_exchanges_are_erased(talk, stored):
