@@ -6,6 +6,7 @@ of five vowels, or as no vowel; a mouth shows a vowel when it opens wider than a
 
 import argparse
 import io
+from itertools import pairwise
 
 import numpy as np
 import soundfile
@@ -49,10 +50,13 @@ Crows can solve puzzles that confuse most toddlers.
 Let me think about it, and I will reply by Tuesday.
 Good luck on your exam, you have studied hard enough.""".splitlines()
 NO_VOWEL, AA = 0, VISEMES.index("aa")
+COLUMNS = ("all steps", "mean of shapes", "vowel steps", "open or shut")
+SHOWS_S = 0.04
+"""Lips that are shut for less may fall between two frames."""
 
 
 def labelled(phonemes, steps):
-    shapes = from_phonemes([Phoneme(*each) for each in phonemes], steps)
+    shapes = from_phonemes(phonemes, steps)
     return np.where(shapes >= CONSONANT, NO_VOWEL, shapes)
 
 
@@ -62,6 +66,17 @@ def shown(lipsync, steps):
     vowels = [VISEMES.index(viseme) * (weight > CONSONANT_OPENS) for _, viseme, weight in keys]
     held = np.searchsorted([key[0] for key in keys], (np.arange(steps) + 0.5) * STEP_S) - 1
     return np.array(vowels)[held]
+
+
+def closures(lipsync, phonemes):
+    """For each p, b and m, whether `visemes` shuts during it, for long enough to show."""
+    shut = [(a[0], b[0]) for a, b in pairwise([*lipsync["visemes"], (np.inf,)]) if a[1] == "sil"]
+    shut = [(start, end) for start, end in shut if end - start > SHOWS_S - 1e-6]
+    return [
+        any(start < each.end_s and each.start_s < end for start, end in shut)
+        for each in phonemes
+        if each.symbol in ("p", "b", "m")
+    ]
 
 
 def streamed(samples, rate, steps, piece_s):
@@ -93,32 +108,36 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--voice", default=SUGGESTED)
     voice = PiperVoice.load(piper_model(parser.parse_args().voice), include_alignments=True)
-    aligner, rate, rows = Aligner(voice), voice.config.sample_rate, []
+    aligner, rate, rows, lips = Aligner(voice), voice.config.sample_rate, [], []
     for text in SENTENCES:
         chunks = list(voice.synthesize(text, include_alignments=True))
         samples, wav = np.concatenate([chunk.audio_float_array for chunk in chunks]), io.BytesIO()
         soundfile.write(wav, samples, rate, format="WAV")
         line, _ = analyse(Recording(wav.getvalue()), Sentence(""), 600)
         level = levels(samples, rate)
-        timings = aligner.align(text, chunks)[0], reported(chunks)
+        timed = aligner.align(text, chunks)[0], reported(chunks)
+        timings = [[Phoneme(*each) for each in phonemes] for phonemes in timed]
+        told, _ = analyse(Recording(wav.getvalue(), timings[0]), Sentence(""), 600)
+        lips += zip(*(closures(each.lipsync, timings[0]) for each in (told, line)), strict=True)
         truths = [labelled(phonemes, len(level)) for phonemes in timings]
         streams = [streamed(samples, rate, len(level), seconds) for seconds in (0.07, 1)]
         rows.append((shown(line.lipsync, len(level)), *streams, level, *truths))
     heard, short, long, level, moved, raw = map(np.concatenate, zip(*rows, strict=True))
 
     print(f"{len(SENTENCES)} sentences, {len(level) * STEP_S:.0f} s")
-    columns = ("all steps", "mean of shapes", "vowel steps", "open or shut")
     for title, truth in (("timings less the voice's lag", moved), ("timings as reported", raw)):
-        print(f"\n{title:<30}", *(f"{column:>15}" for column in columns))
+        print(f"\n{title:<30}", *(f"{column:>15}" for column in COLUMNS))
         table = {
             "Karada, from audio": scores(heard, truth),
             "streamed, in 70 ms pieces": scores(short, truth),
             "streamed, in 1 s pieces": scores(long, truth),
-            "loudness only": [by_loudness(level, truth, score) for score in range(len(columns))],
+            "loudness only": [by_loudness(level, truth, score) for score in range(len(COLUMNS))],
             "always aa": scores(np.full_like(truth, AA), truth),
         }
         for name, row in table.items():
             print(f"{name:<30}", *(f"{score:>15.1%}" for score in row))
+    told, heard = np.sum(lips, axis=0)
+    print(f"\nof {len(lips)} p, b and m, the lips close on {told} by phonemes, {heard} by audio")
 
 
 if __name__ == "__main__":

@@ -1,39 +1,21 @@
 """Makes the weights that lip-sync from audio uses. It takes some minutes.
 
-It hears two Piper voices, eSpeak's, and synthetic sung vowels, all saying strings of random words.
-The voice and the sentences that `lipsync` scores on are no part of it.
+It hears the synthetic speech of `lipsync_recordings`, and synthetic sung vowels. Nothing that
+`lipsync` or `lipsync_human` scores on is a part of it.
 """
 
 import asyncio
-import pickle
-import random
 
 import numpy as np
 
 from karada_plugins.contracts import Phoneme
 from karada_plugins.speech.lipsync import listening
-from karada_plugins.speech.lipsync.loudness import PAUSE_DB, levels
+from karada_plugins.speech.lipsync.loudness import levels
 from karada_plugins.speech.lipsync.phonemes import from_phonemes
-from karada_plugins.speech.lipsync.steps import CONSONANT
-from tests.support.voices import PIPER_DIR, piper_model, real_voices, samples_of
+from karada_plugins.speech.lipsync.steps import CONSONANT, SHAPES, is_vowel, near_sound
+from tests.benchmarks.lipsync_alignment import aligned
+from tests.benchmarks.lipsync_recordings import GROUPS, record, recorded
 
-PIPER = {"en_US-john-medium": 110, "en_GB-cori-high": 80}
-ESPEAK = ["en-us", "en", "de", "es", "it", "fr-fr", "fi", "pl"]
-TIMBRES = ["", "+f2", "+f3", "+f4", "+m3", "+m7", "+klatt", "+f5", "+m1"]
-WORDS = """
-    father calm car park large heart start dark garden market hot stop rock doctor bottle job cat
-    back hand happy matter black family travel apple cup love money mother summer lucky under jump
-    time night five bright my smile while high now house down about loud flower see green people
-    these machine believe easy team sit big little city window finish listen quick river picture
-    music you new few beautiful blue moon food soon school rule group move true through shoe do
-    who two fruit choose book good put look could woman full sugar push wood we one water away
-    bed red ten never better friend head letter seven said day make paper great table rain they
-    bird first work learn early purple her go home boat slow open road most old over so know cold
-    law talk four more door morning small always north thought short boy voice noise enjoy point
-    the a of and to in is it that was for on are with as at this have from or had by not but what
-    measure vision judge church thing nothing long singing zero busy maybe member problem number
-    yellow yes year hear there where again because before between around another computer together
-""".split()  # noqa: SIM905
 FORMANTS_HZ = {
     "a": (750, 1200, 2500),
     "i": (290, 2250, 3000),
@@ -41,12 +23,9 @@ FORMANTS_HZ = {
     "e": (500, 1850, 2500),
     "o": (490, 850, 2450),
 }
-HIDDEN, EPOCHS = (96, 48), 40
-
-
-def babble(rng):
-    words = [word + "," * (rng.random() < 0.06) for word in rng.sample(WORDS, rng.randint(4, 13))]
-    return " ".join(words).capitalize().rstrip(",") + rng.choice("...?!")
+HIDDEN, FIRST_EPOCHS, EPOCHS = (128, 64), 8, 30
+EXACT = ("flite", "espeak")
+"""These voices know when their phones fall. A first network finds that out for the others."""
 
 
 def example(samples, rate, phonemes):
@@ -71,59 +50,53 @@ def sung(rng, rate=16_000):
     return example(np.concatenate(notes).astype(np.float32), rate, phonemes)
 
 
-async def record():
-    rng, examples = random.Random(0), {}
-    choices = [("piper", name, name) for name, count in PIPER.items() for _ in range(count)]
-    choices += [("espeak", language + t, "espeak") for language in ESPEAK for t in TIMBRES]
-    for name in PIPER:
-        piper_model(name)
-    async with real_voices("piper", "espeak", piper={"dir": PIPER_DIR}) as (_, probe):
-        for voice, variant, group in choices:
-            recording = await probe.voice(voice).speak(babble(rng), variant)
-            heard = example(*samples_of(recording.audio), recording.phonemes)
-            examples.setdefault(group, []).append(heard)
-    return examples
-
-
 def disguised(bands, rng):
     """As if from another throat, through another microphone, in another room."""
     places = np.arange(listening.BANDS)
     ramp = np.minimum(1, (places + 3) / 14)
-    shifted = (places + rng.uniform(-1.3, 1.3) * ramp).clip(0, listening.BANDS - 1)
+    shifted = (places + rng.uniform(-1.3, 2) * ramp).clip(0, listening.BANDS - 1)
     bands = bands @ np.maximum(0, 1 - np.abs(places[:, None] - shifted))
     bands += sum(
         rng.normal(0, 5 / k) * np.cos(np.pi * k * places / len(places)) for k in (1, 2, 3, 4)
     )
     if rng.random() < 0.15:
         bands[:, rng.integers(21, 27) :] -= 60
-    if rng.random() < 0.4:
-        noise = bands.max() - rng.uniform(30, 60) + rng.normal(0, 3, bands.shape)
-        bands = 10 * np.log10(10 ** (bands / 10) + 10 ** (noise / 10))
-    return listening.relative(bands.astype(np.float32))
+    power = 10 ** (bands.astype(np.float32) / 10)
+    if rng.random() < 0.5:
+        ago = np.arange(len(power))[:, None] - np.arange(len(power))
+        echo = (ago > 0) * np.exp(-np.abs(ago, dtype=np.float32) / np.float32(rng.uniform(1.5, 6)))
+        power += 10 ** rng.uniform(-2.5, -1) * (echo @ power)
+    if rng.random() < 0.6:
+        noise = np.linspace(0, rng.uniform(-20, 5), len(places)) - rng.uniform(28, 60)
+        power += power.max() * 10 ** ((noise + rng.normal(0, 3, bands.shape)) / 10)
+    bands = 10 * np.log10(power) + rng.normal(0, rng.uniform(0, 2), bands.shape)
+    return listening.relative(bands.astype(np.float32)) + np.float32(rng.normal(0, 0.08))
 
 
 def epoch(examples, rng):
     inputs, shapes = [], []
     for bands, shape, level in examples:
-        steps = np.flatnonzero(level > PAUSE_DB)
+        steps = np.flatnonzero(near_sound(level))[rng.integers(2) :: 2]  # neighbours are alike
         inputs.append(listening.in_context(disguised(bands, rng), steps))
         shapes.append(shape[steps])
     return np.concatenate(inputs), np.concatenate(shapes)
 
 
-def train(examples, rng):
-    """Adam on the cross-entropy, with the rarer shapes weighted up."""
-    sizes = [len(listening.CONTEXT) * listening.BANDS, *HIDDEN, CONSONANT + 1]
+def train(examples, epochs, rng):
+    """Adam on the cross-entropy. The rarer vowels are weighted up, as are the rarer consonants."""
+    sizes = [len(listening.CONTEXT) * listening.BANDS, *HIDDEN, len(SHAPES)]
     layers = [
         rng.normal(0, (2 / before) ** 0.5, (before + 1, after)).astype(np.float32)
         for before, after in zip(sizes, sizes[1:], strict=False)  # noqa: RUF007
     ]
     means, spreads = [[np.zeros_like(layer) for layer in layers] for _ in range(2)]
-    for index in range(EPOCHS):
+    for index in range(epochs):
         inputs, shapes = epoch(examples, rng)
         counts = np.bincount(shapes)
-        weights = np.sqrt(counts.mean() / counts).astype(np.float32)
-        pace = 1e-3 * (1 + np.cos(np.pi * index / EPOCHS))
+        weights = np.ones(len(SHAPES), np.float32)
+        for kind in (is_vowel(np.arange(len(SHAPES))), np.arange(len(SHAPES)) >= CONSONANT):
+            weights[kind] = counts[kind] ** -0.5 * counts[kind].sum() / np.sqrt(counts[kind]).sum()
+        pace = 1e-3 * (1 + np.cos(np.pi * index / epochs))
         for batch in np.array_split(rng.permutation(len(shapes)), len(shapes) // 256):
             signals = [inputs[batch]]
             for layer in layers:
@@ -142,16 +115,31 @@ def train(examples, rng):
     return layers
 
 
-def main():
-    recorded = PIPER_DIR.parent / "lipsync-training.pickle"
-    if not recorded.exists():
-        recorded.write_bytes(pickle.dumps(asyncio.run(record())))
-    rng = np.random.default_rng(0)
-    examples = [each for group in pickle.loads(recorded.read_bytes()).values() for each in group]
-    layers = train(examples + [sung(rng) for _ in range(150)], rng)
+def use(layers):
     named = {f"layer{index}": layer.astype(np.float16) for index, layer in enumerate(layers)}
-    np.savez_compressed(listening.WEIGHTS, version=1, **named)
-    print(f"wrote {listening.WEIGHTS}, from {sum(len(each[1]) for each in examples) / 100:.0f} s")
+    np.savez_compressed(listening.WEIGHTS, version=2, **named)
+    listening._layers.cache_clear()
+
+
+def realigned(samples, rate, phonemes):
+    bands, _, level = example(samples, rate, phonemes)
+    return bands, aligned(listening.odds_of(listening.relative(bands)), phonemes, level), level
+
+
+def main():
+    for group in GROUPS:
+        asyncio.run(record(group))
+    rng = np.random.default_rng(0)
+    exact = [example(*each) for group in EXACT for each in recorded(group)]
+    exact += [sung(rng) for _ in range(150)]
+    use(train(exact + [example(*each) for each in recorded("john")], FIRST_EPOCHS, rng))
+    others = [
+        realigned(*each) for group in GROUPS if group not in EXACT for each in recorded(group)
+    ]
+    use(train(exact + 2 * others, EPOCHS, rng))
+    print(
+        f"wrote {listening.WEIGHTS}, from {sum(len(each[1]) for each in exact + others) // 100} s"
+    )
 
 
 if __name__ == "__main__":

@@ -42,6 +42,8 @@ async def test_phonemes_and_words_are_timed_to_the_sound(piper):
     sound_at = {phoneme.start_s: phoneme.symbol for phoneme in recording.phonemes}
     words = ("bought", "25", "cups", "basket")
     assert [sound_at[recording.words[text.index(word)]] for word in words] == list("btkb")
+    basket = [p for p in recording.phonemes if p.start_s >= recording.words[text.index("basket")]]
+    assert [p.stress for p in basket if p.symbol in VOWELS] == [1, 0]
 
 
 async def test_it_speaks_again_after_an_interruption_and_after_a_crash(piper):

@@ -70,6 +70,8 @@ async def test_a_pause_keeps_the_place_of_the_sound_the_tags_and_the_queue(stage
     # A released viewer forgets its sounds at a stop, so it is told to fetch this one again.
     assert stage.viewer.of("tts-preload")[2]["url"] == resumed["url"] == first["url"]
     assert resumed["offset_s"] == pytest.approx(1 - 0.1, abs=1e-3)
+    assert resumed["lipsync"] == first["lipsync"]
+    assert resumed["lipsync"]["stresses"]
     assert (await stage.http.get(resumed["url"])).status_code == 200
     await stage.advance(9)
     [smile] = stage.viewer.of("vrm_expression_set")

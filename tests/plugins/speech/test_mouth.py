@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 
@@ -118,6 +120,25 @@ def test_spelled_lips_meet_in_any_script_and_at_any_pace(text, chars_per_s):
     for at in (1 / chars_per_s + 0.002, 1 / chars_per_s + 0.058):
         assert (consonant_at(lipsync, at), mouth_at(lipsync, at)) == ("PP", ("sil", 0))
     assert mouth_at(lipsync, 3 / chars_per_s)[0] == "aa"
+
+
+@pytest.mark.parametrize("chars_per_s", [1, 12, 50, 2000])
+def test_any_text_gives_keys_in_order_that_are_shut_during_pp(chars_per_s):
+    text = "".join(random.Random(0).choices("mbpa hoth, まばか마아ん你मा1", k=300))
+    lipsync = from_spelling(text, chars_per_s, len(text) / chars_per_s)
+    for field in ("visemes", "consonants"):
+        times = [key[0] for key in lipsync[field]]
+        assert times == sorted(set(times))
+    times = [key[0] for key in lipsync["visemes"] + lipsync["consonants"]]
+    assert {mouth_at(lipsync, at) for at in times if consonant_at(lipsync, at) == "PP"} == {
+        ("sil", 0)
+    }
+
+
+def test_a_hiss_between_vowels_is_heard_as_s():
+    hiss = np.diff(np.random.default_rng(0).normal(0, 0.003, RATE // 8), 4)
+    lipsync = lipsync_of(vowel("a", 0.2), hiss, vowel("a", 0.2))
+    assert [consonant_at(lipsync, at) for at in (0.1, 0.26, 0.42)] == ["sil", "SS", "sil"]
 
 
 def test_spelling_reads_pairs_of_letters_and_stresses_the_longer_words():

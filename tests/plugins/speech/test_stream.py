@@ -50,6 +50,8 @@ async def test_sound_and_mouth_start_before_the_end_and_every_sample_is_played_o
     for seconds, shape in ((0.3, "aa"), (0.6, "aa"), (1.2, "sil"), (1.9, "sil"), (2.7, "ou")):
         play = [each for each in stage.plays if start_of(each) <= began + 0.1 + seconds][-1]
         assert mouth_at(play["lipsync"], began + 0.1 + seconds - start_of(play))[0] == shape
+    *going_on, last = [play["lipsync"]["ends_sentence"] for play in stage.plays]
+    assert (any(going_on), last) == (False, True)
     first = stage.viewer.of("tts-preload")[0]
     assert base64.b64decode(first["audio"]) == (await stage.http.get(first["url"])).content
 

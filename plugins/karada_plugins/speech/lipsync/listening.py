@@ -1,46 +1,60 @@
-"""The mouth's shapes from the sound alone: a small network reads 120 ms of spectrum at each step.
+"""The mouth's shapes from the sound alone: a small network reads 160 ms of spectrum at each step.
 
 `python -m tests.benchmarks.lipsync_training` makes its weights.
 """
 
 from functools import cache, lru_cache
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from karada_plugins.speech.lipsync.loudness import STEP_S, Floats
-from karada_plugins.speech.lipsync.steps import CONSONANT, SHUT, Shapes
+from karada_plugins.speech.lipsync.steps import CONSONANT, SHUT, Shapes, runs
 
 WEIGHTS = Path(__file__).with_name("listening.npz")
 WINDOW_S = 0.025
 BANDS, LOWEST_HZ, HIGHEST_HZ = 28, 100, 7000
 RANGE_DB = 60
-CONTEXT = np.array([-6, -3, 0, 3, 6])
+CONTEXT = np.array([-10, -6, -3, -1, 1, 3, 6])
 """The steps around each step that the network sees."""
 STEADYING = np.hanning(9)
-VOWEL_FROM = 0.4
+VOWEL_FROM = 0.45
 """Below even odds, since a mouth that misses a vowel looks worse than one that opens early."""
+NAMED_FROM, SHORTEST_NAMED = 0.35, 3
+"""A consonant gets a name if that has this share of the consonants' odds, for so many steps."""
 LONGEST_CONSONANT, HELD_DB = 25, -12
 """A loud sound that lasts for more steps is a note or a cry, and opens the mouth."""
 BATCH = 2048
 
 
 def from_sound(samples: Floats, rate: int, level: Floats) -> Shapes:
-    bands = relative(spectrum(samples, rate, len(level)))
-    batches = np.array_split(np.arange(len(level)), len(level) // BATCH + 1)
-    odds = np.concatenate([_odds(in_context(bands, steps)) for steps in batches])
+    return likeliest(odds_of(relative(spectrum(samples, rate, len(level)))), level)
+
+
+def odds_of(bands: Floats) -> Floats:
+    """How likely each shape is, at each step."""
+    batches = np.array_split(np.arange(len(bands)), len(bands) // BATCH + 1)
+    return np.concatenate([_odds(in_context(bands, steps)) for steps in batches])
+
+
+def likeliest(odds: Floats, level: Floats) -> Shapes:
     edge = len(STEADYING) // 2
     odds = np.stack([np.convolve(each, STEADYING)[edge:-edge] for each in odds.T], axis=1)
-    vowels = odds[:, 1:CONSONANT]
-    is_vowel = vowels.sum(axis=1) > VOWEL_FROM * odds.sum(axis=1)
-    other = np.where(odds[:, SHUT] > odds[:, CONSONANT], SHUT, CONSONANT)
+    odds /= odds.sum(axis=1, keepdims=True)
+    vowels, consonants = odds[:, 1:CONSONANT], odds[:, CONSONANT:]
+    is_vowel = vowels.sum(axis=1) > VOWEL_FROM
+    sure = consonants.max(axis=1) > NAMED_FROM * consonants.sum(axis=1)
+    consonant = CONSONANT + np.where(sure, consonants.argmax(axis=1), 0)
+    other = np.where(odds[:, SHUT] > consonants.sum(axis=1), SHUT, consonant)
     shapes: Shapes = np.where(is_vowel, 1 + vowels.argmax(axis=1), other)
 
     held = ~is_vowel & (level > HELD_DB)
-    for start, end in pairwise([0, *np.flatnonzero(np.diff(held)) + 1, len(held)]):
+    for start, end in runs(held):
         if held[start] and end - start > LONGEST_CONSONANT:
             shapes[start:end] = 1 + vowels[start:end].sum(axis=0).argmax()
+    for start, end in runs(shapes):
+        if shapes[start] > CONSONANT and end - start < SHORTEST_NAMED:
+            shapes[start:end] = CONSONANT
     return shapes
 
 

@@ -48,10 +48,10 @@ def from_spelling(text: str, chars_per_s: float, duration_s: float) -> Timeline:
             lips_part = at + LIPS_MEET_S if at == index * letter_s else lips_part
             visemes.append((at, "sil", 0.0))
         if vowel:  # a syllable's character has a consonant and then a vowel
-            last, at = vowel, max(at, lips_part)
-            consonants.append((max(at, (index + 0.4) * letter_s), "sil", 0.0))
-            visemes.append((at, vowel, VOWEL))
-            if (fades_at := (index + 0.75) * letter_s) > at:
+            last, released_at = vowel, max(lips_part, (index + 0.4) * letter_s)
+            consonants.append((released_at, "sil", 0.0))
+            visemes.append((released_at if consonant == "PP" else at, vowel, VOWEL))
+            if consonant != "PP" and (fades_at := (index + 0.75) * letter_s) > at:
                 visemes.append((fades_at, vowel, VOWEL / 2))
         elif character in _HUMMED or not _is_said(character):
             visemes.append((at, "sil", 0.0))
