@@ -6,6 +6,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Executor
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,14 +50,16 @@ class AudioStore:
                 self._remove(name)
         raise KaradaError(cause, 507)
 
-    async def keep_in_thread(self, work: Callable[[], SpokenSentence]) -> SpokenSentence:
+    async def keep_in_thread(
+        self, work: Callable[[], SpokenSentence], thread: Executor | None = None
+    ) -> SpokenSentence:
         """Run `work`, which keeps a line's file. If the caller is cancelled, that is released."""
 
         def discard(done: asyncio.Future[SpokenSentence]) -> None:
             if not done.cancelled() and not done.exception():
                 self.release(done.result().file)
 
-        working = asyncio.get_running_loop().run_in_executor(None, work)
+        working = asyncio.get_running_loop().run_in_executor(thread, work)
         try:
             return await asyncio.shield(working)
         except asyncio.CancelledError:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Literal
 
@@ -35,7 +36,8 @@ class AudioQueued(BaseModel):
 
 def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
     routes = Blueprint("speech", __name__)
-    decoding = asyncio.Lock()  # uploads wait on the disk, and only one at a time is in memory
+    # Uploads wait on the disk. One thread decodes all, since threads keep freed memory apart.
+    decoding, decoder = asyncio.Lock(), ThreadPoolExecutor(1)
 
     @routes.post("/api/karada/say")
     @endpoint()
@@ -63,7 +65,7 @@ def speech_routes(service: Callable[[], SpeechService]) -> Blueprint:
             sentence = Sentence(await speech.caption(caption))
             async with decoding:
                 line = await speech.synthesizer.line_of(
-                    lambda: Recording(file.stream.read()), sentence
+                    lambda: Recording(file.stream.read()), sentence, decoder
                 )
         except BaseException as error:
             utterance.cancel()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import Executor
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -102,7 +103,9 @@ class Synthesizer:
         if not live:
             put(mouthed(sentence, reading_speed(server)))
 
-    async def line_of(self, read: Callable[[], Recording], sentence: Sentence) -> SpokenSentence:
+    async def line_of(
+        self, read: Callable[[], Recording], sentence: Sentence, thread: Executor | None = None
+    ) -> SpokenSentence:
         """`read` is called in a thread."""
 
         def work() -> SpokenSentence:
@@ -111,7 +114,7 @@ class Synthesizer:
             line, sound = analyse(read(), sentence, self._ctx.settings.max_audio_s)
             return replace(line, file=self._audio_store.keep(sound.file, sound.suffix))
 
-        return await self._audio_store.keep_in_thread(work)
+        return await self._audio_store.keep_in_thread(work, thread)
 
     async def _receive(
         self, chunks: AsyncGenerator[bytes, None], begin: Callable[[int], LiveSound]
