@@ -15,6 +15,9 @@ from karada_plugins.listen.messages import Error, Options, Reply, Send
 from karada_plugins.listen.settings import Settings
 
 INTERFACE = STATE = "listen"
+PRIORITY = 11
+"""Just above `think`, so that it shows over any reply that the user interrupts. It is the claim's
+and not the state's, since `listen` may be the user's own state, or an alias of another."""
 LONGEST_HOLD_S = 3600.0
 LATE_ECHO_LETTERS = 20
 """Once the avatar has finished, fewer of its words are an answer: "Tea or coffee?" "Coffee." """
@@ -86,10 +89,15 @@ class Addressee:
             await asyncio.wait(self._tasks)
 
     async def _show_listening(self) -> None:
+        configured = any(
+            name.casefold() == STATE and state.priority is not None
+            for name, state in self._ctx.config.states.items()
+        )
         await self._server.play_animation(
             STATE,
             loop=True,
             context_id=self._context_id,
+            priority=None if configured else PRIORITY,
             source=INTERFACE,
             wait=True,
             ttl_s=LONGEST_HOLD_S,

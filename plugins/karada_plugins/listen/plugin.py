@@ -8,7 +8,6 @@ from quart import Blueprint
 
 from karada_host import Context, hookimpl
 from karada_plugins.contracts import Panel, Transcriber
-from karada_plugins.listen.addressee import STATE
 from karada_plugins.listen.models import Models
 from karada_plugins.listen.recognition import Recognition
 from karada_plugins.listen.routes import listen_routes
@@ -18,9 +17,6 @@ from karada_plugins.listen.sockets import Sockets
 if find_spec("faster_whisper") is None:
     raise ModuleNotFoundError("No module named 'faster_whisper'", name="faster_whisper")
 
-PRIORITY = 11
-"""Just above `think`, so that it shows over any reply that the user interrupts."""
-
 
 class Listen:
     """Talk to the avatar through a microphone, and let the bots take voice notes."""
@@ -28,10 +24,6 @@ class Listen:
     @hookimpl
     def karada_settings(self) -> type[Settings]:
         return Settings
-
-    @hookimpl
-    def karada_state_priorities(self) -> dict[str, int]:
-        return {STATE: PRIORITY}
 
     @hookimpl
     def karada_services(self, ctx: Context[Settings]) -> dict[type, object]:

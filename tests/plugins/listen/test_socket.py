@@ -30,6 +30,27 @@ async def test_a_turn_is_transcribed_and_answered_aloud_while_the_body_follows(s
     assert socket.closed == 1000
 
 
+@pytest.mark.parametrize(
+    ("states", "name", "own_priority", "while_listening"),
+    [
+        ({"talk": {"aliases": ["listen"]}}, "talk", 5, 11),
+        ({"listen": {"aliases": ["hark"]}}, "listen", 4, 11),
+        ({"Listen": {"priority": 2}}, "listen", 2, 2),
+    ],
+)
+async def test_a_users_own_state_or_alias_named_listen_keeps_its_priority(
+    stage, states, name, own_priority, while_listening
+):
+    await stage.start(config={"states": states})
+    server = stage.host.server
+    await server.play_animation(name, loop=True, context_id="mine")
+    assert [claim.priority for claim in server.get_contexts()] == [own_priority]
+    await server.stop_animation("mine")
+    stage.connect().send(voice(0.5))
+    await stage.shows(name)
+    assert [claim.priority for claim in server.get_contexts()] == [while_listening]
+
+
 @pytest.mark.parametrize("rate", [8000, 11_025, 16_000, 44_100, 48_000])
 async def test_any_rate_cut_anywhere_reaches_the_recogniser_whole_and_at_its_pitch(stage, rate):
     await stage.start()
