@@ -9,7 +9,9 @@ class Settings(BaseModel):
     responder: wire.Name | None = Field(None, description="Which responder answers")
     speak: bool = Field(True, description="Speak the replies to the studio, the socket and REST")
     tool_interfaces: list[wire.Name] = Field(
-        ["studio", "api", "listen"], description="The interfaces whose messages may use tools"
+        ["studio", "api", "listen"],
+        description="The interfaces whose messages may use tools",
+        json_schema_extra={"file_only": True},
     )
     parallel: int = Field(4, ge=1, description="Replies generated at once")
     backlog: int = Field(256, ge=1, description="Unanswered messages before one is refused")

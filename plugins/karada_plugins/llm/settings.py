@@ -15,7 +15,8 @@ class Settings(BaseModel):
     model: str | None = Field(
         None,
         description="The model's name. It may be left out if the server has only one.",
-        json_schema_extra={"file_only": False},  # llama.cpp names a model by its path
+        # llama.cpp names a model by its path, and Ollama may by its place on a hub.
+        json_schema_extra={"file_only": False, "address": False},
     )
     api_key: ApiKey | None = Field(None, description="The key of a hosted service.")
     system_prompt: str | None = Field(

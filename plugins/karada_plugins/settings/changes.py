@@ -9,9 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from karada_host import Config, KaradaError, admin
-from karada_plugins.settings import safety
 from karada_plugins.settings.errors import FieldError
-from karada_plugins.settings.fields import Key, Setting, displayed, settings_of, value_at
+from karada_plugins.settings.fields import Key, Setting, settings_of, value_at
 from karada_plugins.settings.install import with_install_command
 from karada_plugins.settings.snapshot import Snapshot, folded, is_on, spelling
 
@@ -231,14 +230,14 @@ def _differs(key: Key, old: Any, new: Any) -> bool:
 
 def _moves(setting: Setting, old: Any, new: Any) -> bool:
     values = setting.value(old), setting.value(new)
-    return values[0] != values[1] and safety.is_address(setting.key[-1], *values)
+    return values[0] != values[1] and setting.is_address(*values)
 
 
 def _repeats(setting: Setting, patch: Any, effective: Any) -> bool:
     """Whether the patch only sends back what GET gave."""
     given, value = value_at(patch, setting.key), setting.value(effective)
     readable = setting.kind != "secret" and not setting.file_only(value)
-    return readable and given is not None and json.dumps(given) == json.dumps(displayed(value))
+    return readable and given is not None and json.dumps(given) == json.dumps(setting.shown(value))
 
 
 def _has_null(value: Any) -> bool:

@@ -67,6 +67,16 @@ class Setting:
         given = value_at(table, self.key)
         return self.default if given is None else given
 
+    def shown(self, value: object) -> Any:
+        """As `displayed`, but a text that is declared to be no address is shown whole."""
+        whole = isinstance(value, str) and self.declared.get("address") is False
+        return value if whole else displayed(value)
+
+    def is_address(self, *values: object) -> bool:
+        """Whether changing it could send the plugin's secrets somewhere else."""
+        said = self.declared.get("address")
+        return safety.is_address(self.key[-1], *values) if said is None else bool(said)
+
     def holds_secret(self, table: object) -> bool:
         value = self.value(table)
         return bool(value) and (
@@ -90,10 +100,10 @@ class Setting:
             return [named] if named and (named != safety.ACCESS or "admin" in names) else []
         free_text = self.kind not in ("boolean", "choice")
         reasons = [
-            safety.by_type(self.info.rebuild_annotation()),
+            *safety.by_type(self.info.rebuild_annotation()),
             safety.HOLDS_SECRETS if free_text and safety.has_secret_name(self.key[-1]) else None,
             safety.by_words(names, (self.info.description or "") * free_text),
-            *map(safety.by_value, (self.default, *values)),
+            *safety.by_value([self.default, *values]),
         ]
         return [reason for reason in reasons if reason]
 

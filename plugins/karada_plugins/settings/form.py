@@ -9,14 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from karada_host import KaradaError, admin, redact
 from karada_plugins.settings.built_in import BUILT_IN
-from karada_plugins.settings.fields import (
-    Kind,
-    Setting,
-    displayed,
-    extra_of,
-    settings_of,
-    value_at,
-)
+from karada_plugins.settings.fields import Kind, Setting, extra_of, settings_of, value_at
 from karada_plugins.settings.install import with_install_command
 from karada_plugins.settings.snapshot import Snapshot, is_on
 
@@ -151,5 +144,5 @@ def _form(now: Snapshot, plugin: admin.Plugin, setting: Setting, links: bool) ->
         if isinstance(value, str) and form.kind in ("boolean", "integer", "number"):
             with suppress(ValidationError):  # the environment gives only text
                 value = TypeAdapter(setting.type).validate_python(value)
-        form.default, form.value = displayed(setting.default), displayed(value)
+        form.default, form.value = setting.shown(setting.default), setting.shown(value)
     return form

@@ -65,11 +65,11 @@ def has_secret_name(name: str) -> bool:
 
 def is_address(name: str, *values: object) -> bool:
     """Whether changing this setting could send the plugin's secrets somewhere else."""
-    parts = [(name, None), *(part for value in values for part in _parts(name, value))]
+    parts = [((name,), None), *(part for value in values for part in _parts((name,), value))]
     return any(
-        _ADDRESS_WORDS.intersection(words(key))
+        _ADDRESS_WORDS.intersection(words(" ".join(keys)))
         or (isinstance(value, str | AnyUrl) and _LOOKS_LIKE_ADDRESS.match(str(value).strip()))
-        for key, value in parts
+        for keys, value in parts
     )
 
 
@@ -80,67 +80,65 @@ def by_words(name: str, description: str = "") -> str | None:
     return next(named, None) or next(described, None)
 
 
-def by_type(annotation: Any, seen: frozenset[object] = frozenset()) -> str | None:
-    """Why a setting of this type is file-only, if it is. A type that is not known to be safe is."""
+def by_type(annotation: Any, seen: frozenset[object] = frozenset()) -> Iterator[str]:
+    """Each reason why a setting of this type is file-only. A type not known to be safe is."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation in (Any, JsonValue, object, ...) or origin is Literal:
-        return None
+        return
     if origin is Annotated:
         imports = any(type(each) is ImportString for each in arguments[1:])
-        return PROGRAM if imports else by_type(arguments[0], seen)
-    if origin is not None:
-        if origin is type or origin.__name__ == "Callable":
-            return PROGRAM
-        return next(filter(None, (by_type(each, seen) for each in arguments)), None)
-    if not isinstance(annotation, type):
+        yield from [PROGRAM] if imports else by_type(arguments[0], seen)
+    elif origin is not None and (origin is type or origin.__name__ == "Callable"):
+        yield PROGRAM
+    elif origin is not None:
+        for each in arguments:
+            yield from by_type(each, seen)
+    elif not isinstance(annotation, type):
         aliased = getattr(annotation, "__value__", None)
-        return (
-            UNKNOWN_TYPE
-            if aliased is None or annotation in seen
-            else by_type(aliased, seen | {annotation})
-        )
-    if issubclass(annotation, BaseModel):
-        return None if annotation in seen else _by_fields(annotation, seen | {annotation})
-    if issubclass(annotation, SECRET_TYPES):
-        return HOLDS_SECRETS
-    if hasattr(annotation, "__fspath__") or issubclass(annotation, FileUrl):
-        return PATH
-    return None if issubclass(annotation, _HARMLESS + _HARMLESS_TIMES) else UNKNOWN_TYPE
+        unknown = aliased is None or annotation in seen
+        yield from [UNKNOWN_TYPE] if unknown else by_type(aliased, seen | {annotation})
+    elif issubclass(annotation, BaseModel):
+        if annotation not in seen:
+            yield from _by_fields(annotation, seen | {annotation})
+    elif issubclass(annotation, SECRET_TYPES):
+        yield HOLDS_SECRETS
+    elif hasattr(annotation, "__fspath__") or issubclass(annotation, FileUrl):
+        yield PATH
+    elif not issubclass(annotation, _HARMLESS + _HARMLESS_TIMES):
+        yield UNKNOWN_TYPE
 
 
-def by_value(value: object) -> str | None:
-    """Why a setting that holds this is file-only, if it is. It covers tables with no model."""
-    for key, part in _parts("", value):
-        if isinstance(part, str) and has_secret_name(key):
-            return HOLDS_SECRETS
-        if isinstance(part, str) and _LOOKS_LIKE_PATH.match(part):
-            return PATH
-        if isinstance(part, str) and (reason := by_words(key)):
-            return reason
-    return None
+def by_value(value: object) -> Iterator[str]:
+    """Each reason why a setting that holds this is file-only. It covers tables with no model."""
+    for keys, part in _parts((), value):
+        if isinstance(part, str):
+            if any(map(has_secret_name, keys)):
+                yield HOLDS_SECRETS
+            if _LOOKS_LIKE_PATH.match(part):
+                yield PATH
+            yield from filter(None, map(by_words, keys))
 
 
-def _by_fields(model: type[BaseModel], seen: frozenset[object]) -> str | None:
+def _by_fields(model: type[BaseModel], seen: frozenset[object]) -> Iterator[str]:
     """A list of tables is edited as a whole, so one file-only field decides for all of it."""
     for name, info in model.model_fields.items():
         declared = info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}
-        reason = by_type(info.rebuild_annotation(), seen)
         if has_secret_name(name):
-            reason = HOLDS_SECRETS
+            yield HOLDS_SECRETS
+        yield from by_type(info.rebuild_annotation(), seen)
+        if declared.get("file_only"):
+            yield "Its plugin says so"
         elif "file_only" not in declared and info.annotation not in (int, float):
-            reason = reason or by_words(name, info.description or "")
-        if reason or declared.get("file_only"):
-            return reason or "Its plugin says so"
-    return None
+            yield from filter(None, [by_words(name, info.description or "")])
 
 
-def _parts(key: str, value: object) -> Iterator[tuple[str, object]]:
-    """Each plain value within `value`, with the key that is nearest to it."""
+def _parts(keys: tuple[str, ...], value: object) -> Iterator[tuple[tuple[str, ...], object]]:
+    """Each plain value within `value`, with the keys that lead to it."""
     if isinstance(value, Mapping):
         for name, each in value.items():
-            yield from _parts(str(name), each)
+            yield from _parts((*keys, str(name)), each)
     elif isinstance(value, list | tuple | set | frozenset):
         for each in value:
-            yield from _parts(key, each)
+            yield from _parts(keys, each)
     else:
-        yield key, value
+        yield keys, value

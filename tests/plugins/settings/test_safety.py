@@ -46,6 +46,35 @@ async def test_nor_does_one_from_the_environment(studio, monkeypatch):
     assert host.file.read_text() == ""
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        f'{{ extra_headers = {{ X-Gateway = "{SECRET}" }} }}',
+        f'{{ cache_dir = "here", api_key = "{SECRET}" }}',
+    ],
+)
+async def test_nor_does_one_in_a_table_with_no_model_and_it_is_not_read_back(studio, options):
+    host = await studio(f"[plugins.llm]\noptions = {options}")
+    assert SECRET not in (await host.get()).text
+    answer = await host.patch({"llm": {"base_url": ELSEWHERE}})
+    assert list(answer.json().get("fields", ())) == ["plugins.llm.options"]
+
+
+async def test_a_name_that_only_looks_like_an_address_is_shown_and_keeps_the_secret(studio):
+    host = await studio(
+        f'[plugins]\nyoutube.api_key = "{SECRET}"\ntwitch.token = "{SECRET}"\n'
+        f'llm.api_key = "{SECRET}"'
+    )
+    for plugin, key, value in [
+        ("youtube", "stream", "https://www.youtube.com/watch?v=abcdefghijk"),
+        ("twitch", "channel", "https://twitch.tv/kara"),
+        ("llm", "model", "hf.co/someone/model"),
+    ]:
+        answer = await host.patch({plugin: {key: value}})
+        assert answer.is_success, answer.text
+        assert answer.json()["plugins"][plugin][key] == value
+
+
 async def test_file_only_settings_are_refused_however_they_are_reached(studio):
     host = await studio(LAMP)
     for plugins in [
@@ -59,6 +88,8 @@ async def test_file_only_settings_are_refused_however_they_are_reached(studio):
         {"tools": {"servers": {"mine": {"url": ELSEWHERE}}}},
         {"piper": {"dir": "here"}},
         {"telegram": {"allow": ["*"]}},
+        {"chat": {"tool_interfaces": ["twitch"]}},
+        {"lamp": {"labels": {"env": {"NAME": "other"}}}},
         {"enable": ["lamp", "cluster"]},
         {"cluster": {"name": "ours"}},
     ]:
@@ -109,6 +140,12 @@ class Opaque:
 def test_a_third_partys_model_is_safe_without_saying_so(name, annotation, options, file_only):
     (setting,) = settings_of(create_model("Settings", **{name: (annotation, Field(**options))}))
     assert bool(setting.file_only()) == file_only
+
+
+def test_a_secret_is_seen_beside_another_reason_to_be_file_only():
+    account = create_model("Account", folder=Path, pin=SecretStr)
+    (setting,) = settings_of(create_model("Settings", accounts=list[account]))
+    assert setting.holds_secret({"accounts": [{"folder": "here", "pin": SECRET}]})
 
 
 def test_a_plain_string_with_a_secrets_name_is_a_secret():

@@ -31,7 +31,9 @@ Login = Annotated[str, AfterValidator(_login)]
 
 
 class Settings(BaseModel, coerce_numbers_to_str=True):
-    channel: Login = Field(description="The name in twitch.tv/NAME")
+    channel: Login = Field(
+        description="The name in twitch.tv/NAME", json_schema_extra={"address": False}
+    )
     token: Annotated[SecretStr, AfterValidator(_token)] | None = Field(
         None, description="To answer in the chat too: a token with chat:read and chat:edit"
     )

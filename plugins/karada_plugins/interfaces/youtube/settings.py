@@ -19,7 +19,9 @@ def _video_id(value: str) -> str:
 
 
 class Settings(BaseModel):
-    stream: Annotated[str, AfterValidator(_video_id)] = Field(description="The stream's address")
+    stream: Annotated[str, AfterValidator(_video_id)] = Field(
+        description="The stream's address", json_schema_extra={"address": False}
+    )
     api_key: ApiKey = Field(description="A key for the YouTube Data API v3")
     daily_quota: int = Field(10_000, ge=100, description="The units that Karada may use in a day")
     hours_a_day: float = Field(5, gt=0, le=24, description="How long that quota has to last")
