@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from karada_host import Context, KaradaError, Phase, hookimpl, redact, redact_logger
 from karada_plugins.contracts.chat import Chat, StartOver
@@ -35,11 +35,17 @@ class BotSettings(BaseModel, coerce_numbers_to_str=True):
     id_pattern: ClassVar[str] = r".+"
     id_example: ClassVar[str] = "an id"
 
-    allow: list[str] = []
-    avatar: str | None = None
-    speak: bool = False
-    states: dict[Phase, str] = {}
-    animate: bool = True
+    allow: list[str] = Field(
+        [], description="The ids of the users and places that it answers. * admits all"
+    )
+    avatar: str | None = Field(None, description="The avatar that moves. Left out, the first")
+    speak: bool = Field(
+        False, description="Say its replies aloud on every viewer, which may be public"
+    )
+    states: dict[Phase, str] = Field(
+        {}, description="The state for a phase of the turn, such as greet for accepted"
+    )
+    animate: bool = Field(True, description="Whether the body moves while it answers")
 
     @field_validator("allow", mode="before")
     @classmethod

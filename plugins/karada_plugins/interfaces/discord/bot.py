@@ -6,7 +6,7 @@ from functools import partial
 
 import aiohttp
 import discord
-from pydantic import SecretStr, field_validator
+from pydantic import Field, SecretStr, field_validator
 
 from karada_host import KaradaError
 from karada_plugins.kit.bots import Bot, BotSettings, Incoming, VoiceNote
@@ -22,7 +22,7 @@ class Settings(BotSettings):
     id_pattern = r"[0-9]+"
     id_example = "a numeric id (the log gives yours when you write to the bot)"
 
-    token: SecretStr
+    token: SecretStr = Field(description="The token from the application's Bot page")
 
     @field_validator("token")
     @classmethod

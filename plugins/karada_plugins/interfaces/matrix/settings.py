@@ -3,7 +3,7 @@
 import re
 from typing import Self
 
-from pydantic import HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 
 from karada_plugins.kit.bots import BotSettings
 
@@ -12,10 +12,14 @@ class Settings(BotSettings):
     id_pattern = r"@[^\s:]+:\S+|!\S+"
     id_example = 'a user ("@you:example.org") or a room\'s id ("!abc:example.org", not its #alias)'
 
-    homeserver: HttpUrl
-    user: str | None = None
-    password: SecretStr | None = None
-    token: SecretStr | None = None
+    homeserver: HttpUrl = Field(description="The address of the account's server")
+    user: str | None = Field(
+        None, description="The account's name or full id, to go with a password"
+    )
+    password: SecretStr | None = Field(None, description="The account's password")
+    token: SecretStr | None = Field(
+        None, description="An access token, instead of a user and password"
+    )
 
     @field_validator("homeserver", mode="before")
     @classmethod

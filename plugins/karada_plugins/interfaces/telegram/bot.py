@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 
 import telegram
-from pydantic import HttpUrl, SecretStr, field_validator
+from pydantic import Field, HttpUrl, SecretStr, field_validator
 from telegram import LinkPreviewOptions, Message, MessageEntity, ReplyParameters
 from telegram.constants import ChatAction, ChatType, MessageLimit
 from telegram.error import BadRequest, Conflict, InvalidToken, NetworkError, RetryAfter
@@ -26,8 +26,10 @@ class Settings(BotSettings):
     id_pattern = r"-?[0-9]+"
     id_example = "a numeric id such as 123456 (the log gives yours when you write to the bot)"
 
-    token: SecretStr
-    base_url: HttpUrl = HttpUrl("https://api.telegram.org")
+    token: SecretStr = Field(description="The token from @BotFather")
+    base_url: HttpUrl = Field(
+        HttpUrl("https://api.telegram.org"), description="The address of the Bot API server"
+    )
 
     @field_validator("token")
     @classmethod

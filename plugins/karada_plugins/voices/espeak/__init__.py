@@ -21,9 +21,11 @@ _SYNTHESISER = Path(__file__).with_name("synthesiser.py")
 
 
 class Settings(BaseModel):
-    voice: str = "en-us"
-    speed: float = Field(1.0, ge=0.5, le=2.5)
-    pitch: int = Field(50, ge=0, le=99)
+    voice: str = Field(
+        "en-us", description="A language's code, such as de, or a variant of it, such as en+f3"
+    )
+    speed: float = Field(1.0, ge=0.5, le=2.5, description="From 0.5 to 2.5 times the usual speed")
+    pitch: int = Field(50, ge=0, le=99, description="From 0, the lowest, to 99")
 
 
 class ESpeak:

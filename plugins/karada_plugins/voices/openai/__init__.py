@@ -20,13 +20,21 @@ COMPLAINT_BYTES = 64 * 1024
 
 
 class Settings(BaseModel):
-    base_url: BaseUrl = "https://api.openai.com/v1"
-    api_key: ApiKey | None = None
-    model: str = "gpt-4o-mini-tts"
-    voice: str = "alloy"
-    speed: float | None = Field(None, ge=0.25, le=4)
-    instructions: str | None = None
-    format: Literal["wav", "mp3", "flac", "opus"] = "wav"
+    base_url: BaseUrl = Field(
+        "https://api.openai.com/v1", description="The address of the server's API"
+    )
+    api_key: ApiKey | None = Field(None, description="The server's key, if it needs one")
+    model: str = Field("gpt-4o-mini-tts", description="The model's name on that server")
+    voice: str = Field("alloy", description="The voice's name on that server")
+    speed: float | None = Field(
+        None, ge=0.25, le=4, description="From 0.25 to 4 times the usual speed"
+    )
+    instructions: str | None = Field(
+        None, description="How to speak, for a model that takes such advice"
+    )
+    format: Literal["wav", "mp3", "flac", "opus"] = Field(
+        "wav", description="The kind of audio to ask for"
+    )
 
 
 class OpenAI:

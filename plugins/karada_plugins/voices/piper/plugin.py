@@ -21,9 +21,13 @@ if find_spec("piper") is None:
 
 
 class Settings(BaseModel):
-    voice: str | None = None
-    dir: Path | None = None
-    speed: float = Field(1.0, ge=0.25, le=4)
+    voice: str | None = Field(
+        None, description="Such as en_GB-cori-high. Left out, the first that is installed"
+    )
+    dir: Path | None = Field(
+        None, description="A folder of voices, searched before the downloaded ones"
+    )
+    speed: float = Field(1.0, ge=0.25, le=4, description="From 0.25 to 4 times the usual speed")
 
 
 class Piper:
