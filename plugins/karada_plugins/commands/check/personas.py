@@ -10,7 +10,7 @@ from karada_plugins.commands.check.report import Report
 _KEYS = (
     *("name", "description", "blendshape_map", "emotions", "facial_expressions", "defaults"),
     *("facial_expression_cooldown_s", "facial_expression_chars_per_sec", "voice", "camera"),
-    *("personality", "animation_overrides", "emotion_speed"),
+    *("personality", "animation_overrides", "emotion_speed", "body_language"),
 )
 
 

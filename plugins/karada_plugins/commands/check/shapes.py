@@ -79,7 +79,30 @@ class _Speeds(_Strict):
     per_emotion: dict[str, Rate] | None = None
 
 
+def _share(value: object) -> object:
+    return float(value) if isinstance(value, bool) else value
+
+
+Share = Annotated[float | None, Field(ge=0, le=1), BeforeValidator(_share)]
+"""From 0 to 1, with `false` and `true` for the two ends."""
+
+
+class _BodyLanguage(_Strict, extra="forbid"):
+    all: Share = None
+    nods: Share = None
+    brows: Share = None
+    question_tilt: Share = None
+    breath: Share = None
+    resting_hands: Share = None
+    eye_contact: Share = None
+    head_follows_gaze: Share = None
+
+
 class Persona(_Strict):
+    body_language: Annotated[
+        _BodyLanguage | None,
+        BeforeValidator(lambda it: it if isinstance(it, dict) else {"all": it}),
+    ] = None
     animation_overrides: dict[str, _Override] | None = None
     emotion_speed: _Speeds | None = None
     emotions: dict[str, dict[str, float]] | None = None
@@ -94,6 +117,7 @@ _MENDS = {
     "float_type": "give a number, without quotes",
     "bool_type": "write true or false, without quotes",
     "missing": 'put the weights under it, as in "targets": {"happy": 0.5}',
+    "extra_forbidden": "check its spelling against docs/skins.md",
     "model_type": "give an object: {…}",
 }
 

@@ -1,6 +1,6 @@
 /** `window.karada`: the calls that a host app or a test makes, and the events that go back. */
 
-import { Vector3 } from "three";
+import { Quaternion, Vector3 } from "three";
 import { Claims } from "./claims";
 import { request } from "./link/http";
 import { microphone } from "./listen/microphone";
@@ -52,6 +52,8 @@ function inspect({ director, stage, renderedAt }: Viewer) {
     clipTime: cue?.time ?? 0,
     renderedAt,
     bones: Object.fromEntries(renderedAt > 0 ? bones : []),
+    head: stage.figure?.nodes.get("head")?.getWorldQuaternion(new Quaternion()).toArray() ?? null,
+    gaze: { x: 0, y: 0, ...stage.figure?.controls.gaze },
     expressions: stage.figure?.controls.applied() ?? {},
   };
 }
@@ -83,7 +85,7 @@ export function openBridge(viewer: Viewer, speech: Speech) {
       shareEmotion();
     },
     setGaze(x?: number, y = 0): void {
-      face.restingGaze = typeof x === "number" ? { x, y } : undefined;
+      viewer.bodyLanguage.ownGaze = typeof x === "number" ? { x, y } : undefined;
     },
     setCamera(shot: string): void {
       stage.camera.chosen = asShot(shot);

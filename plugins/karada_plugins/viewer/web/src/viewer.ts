@@ -2,6 +2,7 @@
 
 import { ClipCache } from "./clips/cache";
 import { Emitter } from "./emitter";
+import { BodyLanguage } from "./face/body-language";
 import { Face } from "./face/face";
 import { Wardrobe } from "./figure/wardrobe";
 import { uptime } from "./link/clock";
@@ -42,6 +43,7 @@ export class Viewer {
   }>();
   private readonly clipCache = new ClipCache();
   readonly director = new Director(this.clipCache, this.clock);
+  readonly bodyLanguage = new BodyLanguage(this.director.timeline, this.face);
   setup: Setup | undefined;
   staging: SavedStaging | undefined;
   /** The `Date.now()` of the last frame drawn; 0 before the first. */
@@ -99,6 +101,7 @@ export class Viewer {
     if (!figure || !timeline.showing) return;
     const { play, cue } = timeline.showing;
     this.face.update(now, elapsed, play, cue.time);
+    Object.assign(figure.controls.gaze, this.bodyLanguage.update(now, elapsed, pose, play));
     figure.update(pose, elapsed);
     this.stage.draw(timeline, pose, now, elapsed);
 
@@ -183,6 +186,7 @@ export class Viewer {
     this.clock.observe(setup.server_time, asked);
     if (this.connection.status.is === "offline") this.catchUp(setup.state);
     if (this.stage.figure) this.face.fit(this.stage.figure.controls, setup.persona);
+    this.bodyLanguage.prefer(setup.persona);
     this.stage.camera.prefer(setup.persona.camera);
     for (const state of setup.states) {
       if (state.name === "idle")

@@ -43,6 +43,7 @@ export interface Persona {
   defaults?: EyeHabits;
   animation_overrides?: Record<string, unknown>;
   emotion_speed?: { default?: number; decay?: number; per_emotion?: Record<string, number> };
+  body_language?: number | boolean | Record<string, unknown>;
   camera?: string | { shot?: string; zoom?: number; raise?: number };
 }
 

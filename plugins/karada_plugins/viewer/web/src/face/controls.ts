@@ -18,7 +18,7 @@ export interface Control {
 }
 
 /** Radians of a full glance, for models that do not say. */
-const GLANCE = 0.35;
+export const GLANCE = 0.35;
 
 /**
  * One spelling for `eyeBlinkLeft`, `eyeBlink_L` and `Eye Blink Left`, without exporters' prefixes.
@@ -44,6 +44,8 @@ function morphNames(mesh: Mesh): [string, number][] {
 export class Controls {
   /** What to show at the next `apply`. */
   readonly weights = new Map<Control, number>();
+  /** Shapes to take away from the face, which undo what other shapes add to it. */
+  readonly opposed = new Map<Control, number>();
   /** From -1 to 1: x to the figure's left, y up. */
   readonly gaze = { x: 0, y: 0 };
 
@@ -93,6 +95,13 @@ export class Controls {
     updateVrm();
     for (const [control, weight] of this.weights) {
       if (!control.expression) this.write(control, weight);
+    }
+    for (const [control, amount] of this.opposed) {
+      if (!this.shown.has(control)) this.shown.set(control, 0);
+      for (const { mesh, index, weight } of control.morphs) {
+        const influences = mesh.morphTargetInfluences as number[];
+        influences[index] = (influences[index] ?? 0) - amount * weight;
+      }
     }
   }
 

@@ -8,7 +8,7 @@ const GLANCE = { x: 0.22, y: 0.1 };
 const GLANCE_S = 0.06;
 
 /** Evenly spread in [0, 1), and the same for the same arguments in every browser. */
-function chance(slot: number, salt: number): number {
+export function chance(slot: number, salt: number): number {
   let bits = Math.imul((slot % 2 ** 31) ^ salt, 0x9e3779b1);
   bits = Math.imul(bits ^ (bits >>> 15), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
@@ -16,7 +16,7 @@ function chance(slot: number, salt: number): number {
 }
 
 /** Time is cut into slots of `period` seconds, and one thing happens somewhere in each. */
-function latest(now: number, period: number, salt: number): { slot: number; since: number } {
+export function latest(now: number, period: number, salt: number): { slot: number; since: number } {
   const moment = (slot: number) => (slot + 0.7 * chance(slot, salt)) * period;
   let slot = Math.floor(now / period);
   if (moment(slot) > now) slot--;

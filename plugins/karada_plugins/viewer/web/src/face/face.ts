@@ -4,13 +4,11 @@ import { MathUtils } from "three";
 import type { Play } from "../playback/play";
 import type { ExpressionMessage, EyeHabits, FaceCue, Persona, Weights } from "../wire";
 import { type Control, type Controls, keyOf } from "./controls";
-import { blinkAt, glanceAt, numberOr } from "./eyes";
+import { blinkAt, numberOr } from "./eyes";
 import { overlapWith } from "./overlap";
 import { cuesIn, overrideCues } from "./overrides";
+import { CONSONANTS, type Sounds, VOWELS } from "./sounds";
 import { EYES, entries, type Mix, Vocabulary } from "./vocabulary";
-
-export const VOWELS = ["aa", "ih", "ou", "ee", "oh"] as const;
-export type Vowels = Partial<Record<(typeof VOWELS)[number], number>>;
 
 const EYES_CLOSED = { pausesAbove: 0.5, cap: 0.85 };
 /** Each of these is a whole face, so together they may not exceed one. */
@@ -55,28 +53,36 @@ class Fitting {
     }
     this.speedOf = (control, goal) => (goal === 0 && decay) || (speeds.get(control) ?? usual);
   }
+
+  /** Adds so much of a name to the weights of this frame. */
+  add(name: string, amount: number): void {
+    const { weights } = this.controls;
+    for (const [control, share] of amount > 0 ? this.vocabulary.resolve(name) : []) {
+      weights.set(control, Math.min(1, (weights.get(control) ?? 0) + amount * share));
+    }
+  }
 }
 
 export class Face {
   /** Lip-sync: set it before each frame, and to `{}` in silence. It is shown without easing. */
-  vowels: Vowels = {};
-  /** Takes the place of the persona's and the clip's resting gaze. */
-  restingGaze: { x: number; y: number } | undefined;
+  sounds: Sounds = {};
+  /** Where `lookLeft` and its kin turn the gaze. */
+  readonly looking = { x: 0, y: 0 };
+  /** Falls to 0 while `eyes_closed` pauses the blinks and glances. */
+  awake = 1;
 
   private fitting: Fitting | undefined;
   private emotions: Weights = {};
   private expression: ExpressionMessage | undefined;
   private eyesReset = false;
   private play: Play | undefined;
-  private habits: EyeHabits = {};
+  private blink: EyeHabits["blink"];
   /** All the cues of the play, and those of them that hold at this frame. */
   private playCues: FaceCue[] = [];
   private cues: FaceCue[] = [];
   private target: Mix | undefined;
   private readonly eased: Mix = new Map();
-  private readonly gaze = { x: 0, y: 0 };
   private speaking = 0;
-  private awake = 1;
 
   fit(controls: Controls, persona: Persona): void {
     if (controls !== this.fitting?.controls) this.eased.clear();
@@ -123,15 +129,17 @@ export class Face {
     this.moveEyes(this.fitting, now, elapsed);
   }
 
+  /** Adds to the frame that `update` has set. */
+  raiseBrows(amount: number): void {
+    if (this.fitting) this.fitting.add("brows_up", amount);
+  }
+
   private readClip({ persona }: Fitting, play: Play, clipTime: number): void {
     const { descriptor } = play;
     if (play !== this.play) {
       this.play = play;
       this.playCues = [...cuesIn(descriptor.expressions), ...overrideCues(persona, play)];
-      this.habits = {
-        blink: { ...persona.defaults?.blink, ...descriptor.blink },
-        eye_movement: { ...persona.defaults?.eye_movement, ...descriptor.eye_movement },
-      };
+      this.blink = { ...persona.defaults?.blink, ...descriptor.blink };
     }
     const frame = clipTime * numberOr(descriptor.fps, 30);
     const cues = this.playCues.filter(
@@ -170,8 +178,13 @@ export class Face {
     return target;
   }
 
-  private speak({ controls: { weights }, vocabulary, opensMouth }: Fitting, elapsed: number): void {
-    const loudness = VOWELS.reduce((sum, vowel) => sum + numberOr(this.vowels[vowel], 0), 0);
+  private speak(fitting: Fitting, elapsed: number): void {
+    const { controls, vocabulary, opensMouth } = fitting;
+    const { weights, opposed } = controls;
+    const { sounds } = this;
+    opposed.clear();
+    const vowels = VOWELS.reduce((sum, vowel) => sum + (sounds[vowel] ?? 0), 0);
+    const loudness = CONSONANTS.reduce((sum, { name }) => sum + (sounds[name] ?? 0), vowels);
     this.speaking = MathUtils.damp(this.speaking, loudness > 0 ? 1 : 0, EASE.speaking, elapsed);
     if (loudness === 0 && this.speaking < 1e-3) return;
 
@@ -184,22 +197,33 @@ export class Face {
       }
       open *= kept;
     }
-    const room = Math.max(0, 1 - open) / Math.max(1, loudness);
+
+    // Each consonant has the part of the mouth that those before it leave, and the vowels the rest.
+    const room = Math.max(0, 1 - open);
+    let [free, forVowels] = [1, 1];
+    for (const { name, shown, narrows } of CONSONANTS) {
+      const weight = Math.min(free, sounds[name] ?? 0);
+      fitting.add(name, weight * shown * room);
+      free -= weight;
+      forVowels -= weight * narrows;
+    }
     for (const vowel of VOWELS) {
-      const weight = numberOr(this.vowels[vowel], 0) * room;
-      for (const [control, share] of weight > 0 ? vocabulary.resolve(vowel) : []) {
-        weights.set(control, Math.min(1, (weights.get(control) ?? 0) + weight * share));
-      }
+      fitting.add(vowel, ((sounds[vowel] ?? 0) * room * forVowels) / Math.max(1, vowels));
+    }
+    // Fading a laugh for each p would make the eyes flicker, so only its open mouth is taken away.
+    const shut = open * Math.min(1, sounds.PP ?? 0);
+    for (const [control, share] of shut > 0 ? vocabulary.resolve("aa") : []) {
+      opposed.set(control, shut * share);
     }
   }
 
   private moveEyes({ controls, lids, shutsEyes }: Fitting, now: number, elapsed: number): void {
-    const { weights, gaze } = controls;
+    const { weights } = controls;
     const held = (control: Control) => this.eased.get(control) ?? 0;
     const closed = held(EYES.closed);
     this.awake = MathUtils.damp(this.awake, closed > EYES_CLOSED.pausesAbove ? 0 : 1, 30, elapsed);
 
-    const blink = blinkAt(now, this.habits.blink) * this.awake;
+    const blink = blinkAt(now, this.blink) * this.awake;
     const lowered = Math.max(Math.min(closed, EYES_CLOSED.cap), blink);
     if (lowered > 0) {
       let shut = 0;
@@ -210,15 +234,7 @@ export class Face {
       }
     }
 
-    const rest = this.restingGaze ?? this.habits.eye_movement?.rest;
-    this.gaze.x = MathUtils.damp(this.gaze.x, numberOr(rest?.x, 0, -1), EASE.face, elapsed);
-    this.gaze.y = MathUtils.damp(this.gaze.y, numberOr(rest?.y, 0, -1), EASE.face, elapsed);
-    const [x, y] = glanceAt(now, this.habits.eye_movement);
-    gaze.x = MathUtils.clamp(
-      this.gaze.x + x * this.awake + held(EYES.left) - held(EYES.right),
-      -1,
-      1,
-    );
-    gaze.y = MathUtils.clamp(this.gaze.y + y * this.awake + held(EYES.up) - held(EYES.down), -1, 1);
+    this.looking.x = held(EYES.left) - held(EYES.right);
+    this.looking.y = held(EYES.up) - held(EYES.down);
   }
 }

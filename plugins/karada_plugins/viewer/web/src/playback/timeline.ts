@@ -82,6 +82,14 @@ export class Timeline {
     return this.pose;
   }
 
+  /** A value of each play that shows, with each faded in over those before it in `seconds`. */
+  mix(now: number, seconds: number, of: (play: Play) => number): number {
+    return this.layers.reduce((under, { play, fadeFrom }, i) => {
+      const weight = i === 0 ? 1 : MathUtils.smoothstep(now - fadeFrom, 0, seconds);
+      return MathUtils.lerp(under, of(play), weight);
+    }, 0);
+  }
+
   /** Poses from all through a clip. Each is valid until the next. */
   *preview(motion: Motion, descriptor: Descriptor): Generator<Pose> {
     const steps = MathUtils.clamp(
@@ -126,7 +134,8 @@ export class Timeline {
     if (borrowed.includes("legs")) pose.shift.copy(this.under.shift);
   }
 
-  private rest(now: number, pose: Pose): void {
+  /** Sets `pose` to the idle motion. */
+  rest(now: number, pose: Pose): void {
     if (!this.idle) standAtEase(pose, now);
     else {
       const { motion, descriptor } = this.idle;

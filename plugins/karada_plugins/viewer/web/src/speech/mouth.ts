@@ -1,6 +1,6 @@
 /** The mouth at any moment of a sound: a function of the time alone, so the same on every screen. */
 
-import { VOWELS, type Vowels } from "../face/face";
+import { CONSONANTS, type Sound, type Sounds, VOWELS } from "../face/sounds";
 
 /** Seconds into the sound, a viseme and its weight. Each is held until the next. */
 export type Key = [number, string, number];
@@ -8,12 +8,15 @@ export type Key = [number, string, number];
 /** Lips start for a shape this long before it, and leave it as long after. So nothing lags. */
 const BLEND_S = 0.04;
 const LOUDNESS_STEP_S = 0.02;
+/** The lips meet for at least this long, so that a screen at 30 frames a second shows it. */
+const LEAST_CONTACT_S = 0.04;
+const CONSONANT_NAMES = CONSONANTS.map(({ name }) => name);
 
-/** The keys of a `tts-play`'s `lipsync`, in which a plugin may have put anything. */
-export function keysOf(lipsync: unknown): Key[] | undefined {
-  const keys = (lipsync as { visemes?: unknown } | null)?.visemes;
+/** One list of keys of a `tts-play`'s `lipsync`, in which a plugin may have put anything. */
+export function keysOf(lipsync: unknown, list: "visemes" | "consonants"): Key[] | undefined {
+  const keys = (lipsync as Record<string, unknown> | null)?.[list];
   const isKey = (key: unknown) =>
-    Array.isArray(key) && typeof key[0] === "number" && typeof key[2] === "number";
+    Array.isArray(key) && Number.isFinite(key[0]) && Number.isFinite(key[2]);
   return Array.isArray(keys) && keys.every(isKey) ? keys : undefined;
 }
 
@@ -34,21 +37,47 @@ export function keysByLoudness(sound: AudioBuffer): Key[] {
   ]);
 }
 
-/** Adds to `vowels` what the keys show at `time`, in a sound that lasts until `end`. */
-export function shape(vowels: Vowels, keys: Key[], time: number, end: number): void {
-  let [low, high] = [0, keys.length];
+/** The index of the last entry that starts by `time`, or 0 if none does. */
+export function lastAtOrBefore(entries: [number, ...unknown[]][], time: number): number {
+  let [low, high] = [0, entries.length];
   while (high - low > 1) {
     const middle = (low + high) >> 1;
-    if ((keys[middle] as Key)[0] <= time - BLEND_S) low = middle;
+    if ((entries[middle] as [number])[0] <= time) low = middle;
     else high = middle;
   }
-  for (let index = low; index < keys.length; index++) {
+  return low;
+}
+
+/** Adds to `sounds` what a line shows at `now`. */
+export function shape(
+  sounds: Sounds,
+  line: { start: number; end: number; keys?: Key[]; consonants?: Key[] | undefined },
+  now: number,
+): void {
+  const [time, end] = [now - line.start, line.end - line.start];
+  addKeys(sounds, line.keys ?? [], VOWELS, time, end);
+  addKeys(sounds, line.consonants ?? [], CONSONANT_NAMES, time, end);
+}
+
+function addKeys(sounds: Sounds, keys: Key[], names: readonly Sound[], time: number, end: number) {
+  const reach = 2 * BLEND_S + LEAST_CONTACT_S;
+  for (let index = lastAtOrBefore(keys, time - reach); index < keys.length; index++) {
     const [from, viseme, weight] = keys[index] as Key;
-    if (from >= Math.min(end, time + BLEND_S)) break;
+    if (from >= Math.min(end, time + reach)) break;
+    const name = names.find((each) => each === viseme);
+    if (!name || weight <= 0) continue;
     const until = Math.min(keys[index + 1]?.[0] ?? end, end);
-    const share = blended(time - from) - blended(time - until);
-    const vowel = VOWELS.find((each) => each === viseme);
-    if (vowel && share * weight > 0) vowels[vowel] = (vowels[vowel] ?? 0) + share * weight;
+    const before = sounds[name] ?? 0;
+    if (name === "PP" || name === "FF") {
+      // Blending must not keep the lips from meeting, so it lies outside the key.
+      const held = Math.max(until - from, LEAST_CONTACT_S);
+      const outside = Math.abs(time - (from + until) / 2) - held / 2;
+      const share = blended(BLEND_S - 1.5 * outside);
+      sounds[name] = Math.max(before, share * Math.min(1, weight));
+    } else {
+      const share = blended(time - from) - blended(time - until);
+      if (share > 0) sounds[name] = before + share * weight;
+    }
   }
 }
 

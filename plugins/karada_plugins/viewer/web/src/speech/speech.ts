@@ -1,12 +1,13 @@
 /** What the avatar is saying on this page: the lines that the server announces, and their ends. */
 
 import { causeOf } from "../cause";
-import type { Vowels } from "../face/face";
+import type { Sounds } from "../face/sounds";
 import { download } from "../link/http";
 import { notify } from "../notices";
 import type { Viewer } from "../viewer";
 import { Loudspeaker, type Run, type Timed } from "./loudspeaker";
 import { type Key, keysByLoudness, keysOf, shape } from "./mouth";
+import { phraseOf, type Spoken } from "./prosody";
 import { Resampler } from "./resampler";
 
 const SOUNDS_AHEAD = 4;
@@ -37,14 +38,14 @@ interface Stream extends Run {
   resampled: Promise<unknown>;
 }
 
-export interface Line extends Timed {
+export interface Line extends Timed, Spoken {
   run?: Stream;
   loading?: boolean;
   /** The next piece of its stream follows it, so its end is no news to the app. */
   continued?: boolean;
   url?: string | null;
   text?: string | null;
-  keys?: Key[];
+  consonants?: Key[];
   /** Played by the host app, on this page alone. */
   own?: boolean;
   over?: boolean;
@@ -73,11 +74,9 @@ export class Speech {
       if (!state.audio) this.cut(clock.now(), (line) => !line.own);
     });
     events.on("frame", ({ now }) => {
-      const vowels: Vowels = {};
-      for (const { keys = [], start, end } of this.lines) {
-        shape(vowels, keys, now - start, end - start);
-      }
-      face.vowels = vowels;
+      const sounds: Sounds = {};
+      for (const line of this.lines) shape(sounds, line, now);
+      face.sounds = sounds;
     });
   }
 
@@ -111,7 +110,15 @@ export class Speech {
     const start = server_time - offset_s;
     const known = (line: Line) => line.url === url && Math.abs(line.start - start) < SAME_START_S;
     if (this.lines.some(known) || offset_s >= audio_duration_s) return;
-    const line: Line = { url, text, start, end: start + audio_duration_s, keys: keysOf(lipsync) };
+    const line: Line = {
+      url,
+      text,
+      start,
+      end: start + audio_duration_s,
+      phrase: phraseOf(lipsync),
+    };
+    line.keys = keysOf(lipsync, "visemes");
+    line.consonants = keysOf(lipsync, "consonants");
     if ((lipsync as { stream?: unknown } | null)?.stream === true) this.joinToStream(line);
     this.add(line);
     void this.load(line);
@@ -120,7 +127,7 @@ export class Speech {
   private joinToStream(line: Line): void {
     const last = this.lines[this.lines.length - 1];
     if (last?.run && Math.abs(last.end - line.start) < SAME_START_S) {
-      last.continued = true;
+      last.continued = line.continues = true;
       line.end += last.end - line.start;
       line.start = last.end;
       line.run = last.run;
@@ -133,6 +140,7 @@ export class Speech {
   /** A line is announced before it starts, and until then the last one plays on. */
   private add(line: Line): void {
     this.lines.push(line);
+    this.viewer.bodyLanguage.prosody.follow(line, this.viewer.clock.now());
     this.cut(line.start, (other) => other !== line);
   }
 
