@@ -58,7 +58,7 @@ def main():
             page.goto(url)
             return page
 
-        puppet = Puppet(open_page, served, query="camera=bust&captions=1&muted=1", size=DRAWN)
+        puppet = Puppet(open_page, served, query="camera=bust&captions=1&mute=1", size=DRAWN)
         puppet.play("listen")
         puppet.step(0.05, 40)
         for _ in perform(puppet, lines, FPS):

@@ -110,6 +110,13 @@ def test_each_state_says_where_its_clips_come_from(check, tmp_path):
         ),
         ({"../persona.json": {"animation_overrides": {"Tink": {}}}}, "warning", ["'Tink'"]),
         ({"../persona.json": {"emotion_speed": {"default": "1"}}}, "warning", ["speed.default"]),
+        ({"../persona.json": {"body_language": "calm"}}, "warning", ["body_language", "a number"]),
+        ({"../persona.json": {"body_language": {"nods": 2}}}, "warning", ["body_language.nods"]),
+        (
+            {"../persona.json": {"body_language": {"nod": 0, "brows": False, "all": 1}}},
+            "warning",
+            ["body_language.nod ", "spelling"],
+        ),
         ({"../model.vrm": skins.glb(vrm_document(REQUIRED[1:]))}, "error", ["hips", "exporter"]),
         ({"../model.vrm": b"<html>"}, "error", ["model.vrm", "web page"]),
     ],

@@ -21,6 +21,8 @@ export interface Phrase {
   stresses: Stress[];
   question: boolean;
   endsSentence: boolean;
+  /** As it was announced, whether or not it is interrupted. */
+  seconds: number;
 }
 
 /** A line of speech. Its `end` moves if it is interrupted, and its `keys` may come late. */
@@ -31,6 +33,13 @@ export interface Spoken {
   phrase?: Phrase;
   /** It goes on from the piece of a stream before it. */
   continues?: boolean;
+}
+
+/** A stretch of a line in which the voice sounds, by the server's clock. */
+interface Voice {
+  from: number;
+  until: number;
+  line: Spoken;
 }
 
 /** Each is from 0 to 1, but `sway` and `tilt`, which go to either side, from -1 to 1. */
@@ -51,7 +60,7 @@ const MEMORY_S = PAUSE.held + 2 * PAUSE.resume;
 const BROWS_FROM = 0.5;
 
 /** Reads a `lipsync`, in which a plugin may have put anything. */
-export function phraseOf(lipsync: unknown): Phrase {
+export function phraseOf(lipsync: unknown, seconds: number): Phrase {
   const { stresses, question, ends_sentence, stream } = (lipsync ?? {}) as Record<string, unknown>;
   const isStress = (each: unknown): each is Stress =>
     Array.isArray(each) && Number.isFinite(each[0]) && Number.isFinite(each[1]);
@@ -65,6 +74,7 @@ export function phraseOf(lipsync: unknown): Phrase {
     else if (stress[1] > last[1]) kept[kept.length - 1] = stress;
   }
   return {
+    seconds,
     stresses: kept,
     question: question === true,
     endsSentence: typeof ends_sentence === "boolean" ? ends_sentence : stream !== true,
@@ -81,7 +91,7 @@ export class Prosody {
 
   at(now: number): Accents {
     const accents = { nod: 0, sway: 0, brows: 0, tilt: 0, breath: 0, pause: 0, sentenceEnd: 0 };
-    const recent: Span[] = [];
+    const recent: Voice[] = [];
     for (const line of this.lines) {
       const { start, end } = line;
       if (end <= start || now > end + MEMORY_S) continue;
@@ -92,7 +102,8 @@ export class Prosody {
         const [from, until] = spans[i] as Span;
         if (start + from > now + BREATH.in) break;
         if (i > 0 || !line.continues || from >= PAUSE.least) addBreath(accents, line, from, now);
-        if (start + from < end) recent.push([start + from, Math.min(start + until, end)]);
+        if (start + from < end)
+          recent.push({ from: start + from, until: Math.min(start + until, end), line });
       }
     }
     accents.pause = pauseAt(recent, now);
@@ -148,9 +159,8 @@ function addStresses(accents: Accents, line: Spoken, now: number): void {
 function addEnding(accents: Accents, line: Spoken, spans: Span[], now: number): void {
   const { start, end, phrase } = line;
   if (!phrase || !(phrase.endsSentence || phrase.question)) return;
-  // The last key of a timeline may be a vowel, which is then held until the line's end.
-  const lastSound = spans[spans.length - 1]?.[1] ?? Number.POSITIVE_INFINITY;
-  const voiceEnds = Number.isFinite(lastSound) ? start + lastSound : end;
+  const voiceEnds =
+    start + Math.min(spans[spans.length - 1]?.[1] ?? phrase.seconds, phrase.seconds);
   const since = now - Math.max(start, voiceEnds - ENDING.before);
   const left = 1 - smoothstep(now - end, ENDING.after - FADE_S, ENDING.after);
   accents.sentenceEnd = Math.max(accents.sentenceEnd, left * smoothstep(since, 0, 0.2));
@@ -169,12 +179,13 @@ function addBreath(accents: Accents, { start, end }: Spoken, from: number, now: 
   accents.breath = Math.max(accents.breath, left * breath);
 }
 
-/** How far a pause has set in. A long one is let go, since `talk` may go on with no voice. */
-function pauseAt(spans: Span[], now: number): number {
+/** How far a pause has set in. After a line it is let go, since `talk` may go on with no voice. */
+function pauseAt(voices: Voice[], now: number): number {
   let deepest = 0;
-  spans.forEach(([, stopped], i) => {
-    const resumed = Math.min(spans[i + 1]?.[0] ?? now, stopped + PAUSE.held, now);
-    const depth = smoothstep(resumed - stopped, PAUSE.least, PAUSE.settled);
+  voices.forEach(({ until, line }, i) => {
+    const letGo = Math.max(until + PAUSE.held, line.end);
+    const resumed = Math.min(voices[i + 1]?.from ?? now, letGo, now);
+    const depth = smoothstep(resumed - until, PAUSE.least, PAUSE.settled);
     deepest = Math.max(deepest, depth * (1 - smoothstep(now - resumed, 0, PAUSE.resume)));
   });
   return deepest;

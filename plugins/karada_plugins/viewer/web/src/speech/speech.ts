@@ -115,7 +115,7 @@ export class Speech {
       text,
       start,
       end: start + audio_duration_s,
-      phrase: phraseOf(lipsync),
+      phrase: phraseOf(lipsync, audio_duration_s),
     };
     line.keys = keysOf(lipsync, "visemes");
     line.consonants = keysOf(lipsync, "consonants");
