@@ -1,6 +1,7 @@
 """The head, eyes, chest and hands with the words and the state, frame by frame."""
 
 import math
+import uuid
 
 import numpy as np
 import pytest
@@ -27,10 +28,10 @@ def say(puppet, lipsync, seconds=5.2, ago=0):
 
 
 def adopt(puppet, served, **persona):
-    """Gives the page another persona, which it has once it asks for the clip of the new setup."""
+    """Gives the page another persona. It has that once it asks for the new setup's idle clip."""
     setup = served.http.get("/api/viewer/setup").json() | {"persona": persona}
+    setup["states"][0]["url"] += (mark := f"?{uuid.uuid4()}")
     puppet.page.route("**/api/viewer/setup", lambda route: route.fulfill(json=setup), times=1)
-    setup["states"][0]["clip"]["version"] = mark = str(abs(hash(repr(persona))))
     with puppet.page.expect_request(lambda request: mark in request.url):
         puppet.tell("skin", name="another")
 
@@ -63,7 +64,7 @@ def rise(spoken, silent, time, bone):
 def test_a_question_has_a_breath_nods_a_pause_and_a_tilt(puppet):
     silent, spoken = take(puppet), take(puppet, QUESTION)
     turned = added(spoken, silent)
-    assert turned[0.6][0] > 4 > turned[1.3][0] > 1.5, "a stronger stress has a deeper nod"
+    assert turned[0.6][0] > 4 > turned[1.3][0] > 1, "a stronger stress has a deeper nod"
     assert abs(turned[2.5]).max() < 0.1
     assert spoken[0.6]["expressions"]["browsUp"] > 0.5
     assert not spoken[1.3]["expressions"].get("browsUp")
@@ -98,7 +99,7 @@ def test_a_persona_tones_each_habit_down_or_switches_all_off(puppet, served):
     assert partly[5][2] == pytest.approx(fully[5][2], abs=0.1), "a bad value has no effect"
 
     adopt(puppet, served, body_language=False)
-    off = take(puppet, QUESTION, descriptor=STILL | {"eye_movement": {"saccade_rate_s": 1e12}})
+    off = take(puppet, QUESTION, descriptor={})
     assert max(abs(angles).max() for angles in added(off, silent).values()) < 0.1
     assert max(abs(rise(off, silent, time, "leftHand")) for time in off) < 0.001
 

@@ -49,7 +49,7 @@ export type Accents = Record<
 >;
 
 /** All of these are seconds. */
-const NOD = { down: 0.16, up: 0.34, afterStress: 0.05, apart: 0.3 };
+const NOD = { down: 0.16, up: 0.34, afterStress: 0.05, apart: 0.45 };
 const BROWS = { up: 0.16, down: 0.55 };
 const BREATH = { in: 0.35, out: 1.1, leastWarning: 0.1 };
 const PAUSE = { least: 0.25, settled: 1, held: 1.6, resume: 0.5 };
@@ -57,7 +57,7 @@ const ENDING = { before: 0.9, after: 0.8 };
 const FADE_S = 0.5;
 const MEMORY_S = PAUSE.held + 2 * PAUSE.resume;
 /** A stress weaker than this leaves the brows alone. */
-const BROWS_FROM = 0.5;
+const BROWS_FROM = 0.65;
 
 /** Reads a `lipsync`, in which a plugin may have put anything. */
 export function phraseOf(lipsync: unknown, seconds: number): Phrase {
@@ -147,7 +147,8 @@ function addStresses(accents: Accents, line: Spoken, now: number): void {
     const [at, strength] = stresses[i] as Stress;
     if (at > time + NOD.down) break;
     const since = time - Math.max(at + NOD.afterStress, NOD.down);
-    const nod = left * strength * pulse(since, NOD.down, NOD.up);
+    // Voices stress nearly every word, so the weaker stresses are played down.
+    const nod = left * strength ** 1.75 * pulse(since, NOD.down, NOD.up);
     accents.nod = Math.min(1, accents.nod + nod);
     const sway = left * strength * sideOf(line, at) * pulse(since, NOD.down, 2 * NOD.up);
     accents.sway = clamp(accents.sway + sway, -1, 1);
