@@ -4,7 +4,9 @@ A real server speaks the lines. Its messages are then played to a page whose clo
 by frame, so the film is smooth however slowly the machine draws.
 """
 
+import io
 import json
+from base64 import b64decode
 
 from PIL import Image
 from websockets.sync.client import connect
@@ -15,9 +17,13 @@ from tests.support import needs
 from tests.support.serving import serving
 
 FILM = needs.ROOT / "docs/images/kara.webp"
-TEXT = "Hi, I'm Kara! I give your agent a body and a voice. What shall we make?"
-DRAWN, SAVED, FPS = (600, 600), (360, 360), 20
-BEFORE_S, AFTER_S = 0.6, 1.2
+TEXT = "Hi, I'm Kara! I give your agent a body. What shall we make?"
+SIZE, FPS = (360, 360), 20
+BEFORE_S, AFTER_S = 0.4, 0.9
+DRAW = """(seconds) => {
+    puppet.step(seconds, 1, true);
+    return document.getElementById("avatar").toDataURL();
+}"""
 
 
 def spoken(served, text):
@@ -58,12 +64,12 @@ def main():
             page.goto(url)
             return page
 
-        puppet = Puppet(open_page, served, query="camera=bust&captions=1&mute=1", size=DRAWN)
+        puppet = Puppet(open_page, served, query="camera=bust&mute=1", size=SIZE)
         puppet.play("listen")
         puppet.step(0.05, 40)
         for _ in perform(puppet, lines, FPS):
-            puppet.after(1 / FPS, look=True)
-            frames.append(pages.picture(puppet.page).resize(SAVED, Image.Resampling.LANCZOS))
+            png = b64decode(puppet.page.evaluate(DRAW, 1 / FPS).partition(",")[2])
+            frames.append(Image.open(io.BytesIO(png)))
     assert not faults, faults
     first, *rest = frames
     first.save(
