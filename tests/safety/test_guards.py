@@ -150,3 +150,16 @@ async def test_a_refused_socket_closes_before_any_message(everything, tmp_path, 
 async def test_sockets_that_take_sound_or_text_are_for_controllers(start):
     sockets = {r.path: r.access for r in (await start()).routes if "WEBSOCKET" in r.methods}
     assert sockets == dict.fromkeys(CONTROL_SOCKETS, "control")
+
+
+@pytest.mark.parametrize("who", ["a token", "an allowed origin"])
+async def test_control_of_the_avatar_does_not_remove_or_rewrite_a_skin(start, who):
+    origin = "https://friend.example"
+    host = await (start(**TOKENS) if who == "a token" else start(allowed_origins=[origin]))
+    headers = {"x-karada-token": "control-secret"} if who == "a token" else {"origin": origin}
+    for method, path in [("DELETE", ""), ("DELETE", "/clips/a.glb"), ("PUT", "/personality")]:
+        answer = await host.http.request(method, f"/api/skins/Kara{path}", headers=headers)
+        assert (answer.status_code, "settings" in answer.text or "admin" in answer.text) == (
+            403,
+            True,
+        )

@@ -52,7 +52,7 @@ async def upload_model(ctx: Context[Settings], form: Form) -> SkinMade:
 
 
 @routes.delete("/api/skins/<name>")
-@endpoint()
+@endpoint("admin")
 async def remove_skin(ctx: Context[Settings], name: str) -> SkinChanged:
     """Remove a skin of the skins folder. An avatar that wears it gets the fallback skin."""
     skin, skins_dir = await _skin(ctx, name), ctx.assets.skins_dir
@@ -76,7 +76,7 @@ async def list_clips(ctx: Context[Settings], name: str) -> SkinClips:
 
 
 @routes.delete("/api/skins/<name>/clips/<path:clip>")
-@endpoint()
+@endpoint("admin")
 async def remove_clip(ctx: Context[Settings], name: str, clip: str) -> SkinChanged:
     """Remove a clip and its descriptor from a skin of the skins folder."""
     skin = await _skin(ctx, name)
@@ -95,7 +95,7 @@ async def get_personality(ctx: Context[Settings], name: str) -> Personality:
 
 
 @routes.put("/api/skins/<name>/personality")
-@endpoint()
+@endpoint("admin")
 async def set_personality(ctx: Context[Settings], name: str, body: NewPersonality) -> Personality:
     """Write it, and keep the persona's other keys. A packaged skin is copied first."""
     skin, text = await _skin(ctx, name), body.personality.strip()
