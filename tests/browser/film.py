@@ -18,7 +18,7 @@ from tests.support.serving import serving
 
 FILM = needs.ROOT / "docs/images/kara.webp"
 TEXT = "Hi, I'm Kara! I give your agent a body. What shall we make?"
-SIZE, FPS = (360, 360), 20
+SIZE, FPS = (300, 300), 16
 BEFORE_S, AFTER_S = 0.4, 0.9
 DRAW = """(seconds) => {
     puppet.step(seconds, 1, true);
@@ -73,7 +73,7 @@ def main():
     assert not faults, faults
     first, *rest = frames
     first.save(
-        FILM, save_all=True, append_images=rest, duration=1000 // FPS, quality=60, alpha_quality=60
+        FILM, save_all=True, append_images=rest, duration=1000 // FPS, quality=50, alpha_quality=30
     )
     print(f"{FILM}: {len(frames)} frames, {FILM.stat().st_size / 1e3:.0f} kB")
 

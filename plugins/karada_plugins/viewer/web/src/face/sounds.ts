@@ -10,13 +10,13 @@ export const VOWELS = ["aa", "ih", "ou", "ee", "oh"] as const;
 export const CONSONANTS = [
   { name: "PP", shown: 1, narrows: 1 },
   { name: "FF", shown: 1, narrows: 0.9 },
-  { name: "TH", shown: 0.8, narrows: 0.6 },
-  { name: "CH", shown: 0.8, narrows: 0.6 },
-  { name: "SS", shown: 0.7, narrows: 0.55 },
-  { name: "RR", shown: 0.6, narrows: 0.4 },
-  { name: "DD", shown: 0.6, narrows: 0.4 },
-  { name: "nn", shown: 0.6, narrows: 0.4 },
-  { name: "kk", shown: 0.5, narrows: 0.3 },
+  { name: "TH", shown: 0.8, narrows: 0.4 },
+  { name: "CH", shown: 0.8, narrows: 0.4 },
+  { name: "SS", shown: 0.7, narrows: 0.3 },
+  { name: "RR", shown: 0.6, narrows: 0.2 },
+  { name: "DD", shown: 0.6, narrows: 0.2 },
+  { name: "nn", shown: 0.6, narrows: 0.2 },
+  { name: "kk", shown: 0.5, narrows: 0.15 },
 ] as const;
 
 export type Sound = (typeof VOWELS)[number] | (typeof CONSONANTS)[number]["name"];
