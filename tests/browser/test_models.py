@@ -136,7 +136,7 @@ def test_the_picture_returns_after_the_browser_takes_webgl_away(open_page, serve
 
 
 def test_an_older_engine_on_plain_http_shows_the_studio(open_page, served):
-    page = open_page(f"{served.url}/?fps=2", script=OLD_AND_INSECURE, size=(800, 300))
+    page = open_page(f"{served.url}/?fps=2#character", script=OLD_AND_INSECURE, size=(800, 300))
     page.click("button[value=think]")
     anatomy.assert_stands(pages.shows(page, "think"))
     assert page.locator(".error:visible").all_inner_texts() == []
