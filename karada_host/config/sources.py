@@ -90,7 +90,10 @@ class Sources:
                     cause = f"{value.parts[0]} is nobody's home folder: yours is ~/"
                     raise self.error(at, cause) from None
             case BaseModel():
-                return value.model_copy(update=self._anchored(dict(iter(value)), at))
+                # Only what changes is updated, so that `model_fields_set` stays true.
+                anchored = self._anchored(dict(iter(value)), at).items()
+                changed = {key: each for key, each in anchored if each != getattr(value, key)}
+                return value.model_copy(update=changed)
             case dict():
                 return {key: self._anchored(each, (*at, key)) for key, each in value.items()}
         if type(value) in (list, tuple, set, frozenset):

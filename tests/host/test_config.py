@@ -174,3 +174,21 @@ def test_skins_chosen_at_the_same_moment_are_all_remembered(tmp_path):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda name: memory.remember("skins", name, name), avatars))
     assert [memory.recall("skins", name) for name in avatars] == avatars
+
+
+async def test_a_plugin_can_tell_which_of_its_settings_the_user_gave(karada):
+    class Settings(BaseModel):
+        given: int = 1
+        left_out: int = 2
+
+    class Curious:
+        @hookimpl
+        def karada_settings(self):
+            return Settings
+
+        @hookimpl
+        def karada_lifespan(self, ctx):
+            self.given = ctx.settings.model_fields_set
+
+    await karada(curious := Curious(), plugins={"curious": {"given": 1}})
+    assert curious.given == {"given"}

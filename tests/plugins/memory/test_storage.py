@@ -63,8 +63,8 @@ async def test_a_reply_that_a_restart_cut_short_says_so(talk):
 async def test_forgetting_really_erases_one_conversation(talk, stored):
     host = await talk.start()
     for number in range(20):
-        await talk.say(f"zanzibar {number} " * 30, "quokka", conversation="hush-hush")
-        await talk.say(f"kept {number} " * 30)
+        await talk.say(f"zanzibar {number}." * 30, "quokka", conversation="hush-hush")
+        await talk.say(f"kept {number}." * 30)
     under_way = talk.actor.submit("zanzibar", "hush-hush", interface="api")
     await talk.actor.say("zanzibar", "quokka")
     await anext(under_way)
@@ -195,6 +195,7 @@ def connections(monkeypatch):
 
 
 async def test_a_full_disk_does_not_stop_the_chat_and_loses_nothing(on_sqlite, connections, caplog):
+    caplog.set_level("INFO", "karada")
     talk = on_sqlite
     host = await talk.start()
     await talk.say("one")
