@@ -18,7 +18,12 @@ quick: .venv/installed-dev
 
 test: .venv/installed-dev
 	sh .ci/programs
+ifdef ARGS
 	$(BIN)/pytest $(ARGS)
+else # a browser draws in software and needs every core, so its tests run one at a time
+	$(BIN)/pytest -n auto --ignore tests/browser
+	$(BIN)/pytest tests/browser
+endif
 
 # Only Karada's own requirements are held down. The tests' tools are the newest that fit them.
 oldest: .venv/installed-dev
