@@ -56,5 +56,5 @@ async def hour(name):
 
 
 if __name__ == "__main__":
-    for each in ("plain queue", "live"):
+    for each in ("live", "plain queue"):
         asyncio.run(hour(each))
