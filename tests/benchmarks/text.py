@@ -87,8 +87,10 @@ def routines(ctx):
         "reasoning": lambda text: ReasoningParser().feed(text),
         "reasoning, in tokens": lambda text: in_tokens(ReasoningParser().feed, text),
         "splitting": lambda text: split_reply(text, 2000),
-        "Telegram's Markdown": markdown(formatted, 4096),
-        "Matrix's Markdown": markdown(lambda part: matrix_reply(part, None, "$id", False), 3500),
+        "Telegram's, in a thread": markdown(formatted, 4096),
+        "Matrix's, in a thread": markdown(
+            lambda part: matrix_reply(part, None, "$id", False), 3500
+        ),
     }
 
 
