@@ -1,6 +1,5 @@
 """One accepted message, from the wait for its turn until its reply has been spoken."""
 
-import secrets
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
@@ -51,7 +50,7 @@ class Answer:
         *,
         unasked: bool,
     ) -> None:
-        self.id = secrets.token_hex(8)
+        self.id = prompt.id
         self.address = Address.of(prompt.server.avatar, prompt.interface, prompt.conversation)
         self.prompt, self.performance = prompt, performance
         self.reply = Reply()

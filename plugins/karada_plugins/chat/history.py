@@ -33,6 +33,8 @@ class History:
         self._local = LocalStore(ctx.settings)
         self._window_starts: OrderedDict[Address, float] = OrderedDict()
         self._unsaved: dict[str, tuple[Address, StoredExchange]] = {}
+        self._unerased: dict[Address, frozenset[str]] = {}
+        """The ids of the exchanges that the store has still to erase."""
         self._writing = asyncio.Lock()
         self._writer: asyncio.Task[None] | None = None
         self._cancel_retry: Callable[[], None] = lambda: None
@@ -67,6 +69,9 @@ class History:
             latest = self._local.of(address)
         else:  # what has expired, or another node has erased, must not come back in an outage
             self._local.drop(address, {each.id for each in known} - {each.id for each in latest})
+            if address in self._unerased:  # or the store could still recall them for this prompt
+                self._start_writing()
+                await self.saved()
         start = self._window_starts.pop(address, 0)
         window = [each for each in latest if each.at >= start]
         if len(last_that_fit(window, chars)) < len(window):
@@ -105,8 +110,20 @@ class History:
                 del self._unsaved[next(iter(self._unsaved))]
             self._start_writing()
 
+    def erase(self, address: Address, ids: set[str]) -> None:
+        """They leave the history at once, and the store in the background."""
+        self._local.drop(address, ids)
+        if self._store and ids:
+            self._unsaved = {
+                id_: each
+                for id_, each in self._unsaved.items()
+                if id_ not in ids or each[0] != address
+            }
+            self._unerased[address] = self._unerased.get(address, frozenset()) | ids
+            self._start_writing()
+
     async def saved(self) -> None:
-        """Until the store has all that was saved, has failed, or has had its time."""
+        """Until the store has every change, has failed, or has had its time."""
         if self._writer and not self._writer.done():
             with suppress(TimeoutError):
                 async with self._ctx.clock.timeout(PATIENCE_S):
@@ -117,7 +134,7 @@ class History:
         self._window_starts.pop(address, None)
         self._unsaved = {id_: each for id_, each in self._unsaved.items() if each[0] != address}
         if self._store:
-            await self._ask(self._erase(self._store, address), "erased", REQUEST_PATIENCE_S)
+            await self._ask(self._forget(self._store, address), "erased", REQUEST_PATIENCE_S)
 
     async def close(self) -> None:
         """Save the replies that the host's stopping has cut short."""
@@ -132,8 +149,9 @@ class History:
             latest = self._local.of(address)
         else:
             unsaved = [each for where, each in self._unsaved.values() if where == address]
+            erased = self._unerased.get(address, frozenset())
             stored = await self._ask(self._store.latest(address, chars, before), "read", patience_s)
-            latest = merged(stored, unsaved)
+            latest = [each for each in merged(stored, unsaved) if each.id not in erased]
         return [each for each in latest if before is None or each.at < before]
 
     async def _ask(self, request: Awaitable[T], done: str, patience_s: float) -> T:
@@ -144,19 +162,20 @@ class History:
             cause = redact(str(error) or "the store does not answer")
             raise KaradaError(f"The history could not be {done}: {cause}", 503) from None
 
-    async def _erase(self, store: ChatStore, address: Address) -> None:
+    async def _forget(self, store: ChatStore, address: Address) -> None:
         async with self._writing:  # or a save that is under way could bring an exchange back
             await store.forget(address)
 
     def _start_writing(self) -> None:
         self._cancel_retry()
-        if self._unsaved and (self._writer is None or self._writer.done()):
+        if (self._unsaved or self._unerased) and (self._writer is None or self._writer.done()):
             self._writer = self._ctx.spawn(self._write)
 
     async def _write(self) -> None:
         try:
-            while self._store and self._unsaved:
-                await self._ask(self._write_oldest(self._store), "saved", REQUEST_PATIENCE_S)
+            while self._store and (self._unsaved or self._unerased):
+                write = self._write_erasure if self._unerased else self._write_oldest
+                await self._ask(write(self._store), "saved", REQUEST_PATIENCE_S)
         except KaradaError as error:
             if not self._failing:
                 self._ctx.log.warning("%s. The chat goes on, and it is tried again", error)
@@ -166,6 +185,12 @@ class History:
             if self._failing:
                 self._ctx.log.info("the history is being saved again")
             self._failing = False
+
+    async def _write_erasure(self, store: ChatStore) -> None:
+        address, ids = next(iter(self._unerased.items()))
+        await store.erase(address, ids)
+        if self._unerased[address] is ids:
+            del self._unerased[address]
 
     async def _write_oldest(self, store: ChatStore) -> None:
         async with self._writing:

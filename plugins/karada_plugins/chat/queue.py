@@ -1,7 +1,8 @@
 """The one queue: each conversation in order, several side by side, and all of it bounded."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Mapping
+import secrets
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -74,8 +75,8 @@ class ChatQueue:
             refused = Reply()
             refused.end(refusal)
             return refused
-        author = author and sendable(author)
-        prompt = Prompt(sendable(text.strip()), author, (), interface, conversation, server)
+        text, author = sendable(text.strip()), author and sendable(author)
+        prompt = Prompt(text, author, (), interface, conversation, server, id=secrets.token_hex(8))
         performance = Performance(
             ctx, server, interface, conversation, speak=speak, states=states, animate=animate
         )
@@ -90,14 +91,13 @@ class ChatQueue:
         interface: str,
         conversation: str,
         avatar: str | None = None,
-        speak: bool = True,
     ) -> AsyncGenerator[str]:
         return self.submit(
             instruction,
             interface=interface,
             conversation=conversation,
             avatar=avatar,
-            speak=speak,
+            speak=True,
             unasked=True,
         )
 
@@ -105,6 +105,13 @@ class ChatQueue:
         address = Address.of(self._ctx.avatar(avatar).avatar, interface, str(conversation))
         for answer in self.answers(address):
             answer.stop(read=False)
+
+    def erase(self, address: Address, ids: Collection[str]) -> None:
+        erased = set(ids)
+        for answer in self.answers(address):
+            if answer.id in erased:
+                answer.discard()
+        self.history.erase(address, erased)
 
     def busy(self, avatar: str | None = None) -> bool:
         server = self._ctx.avatar(avatar)

@@ -1,11 +1,24 @@
 """Conversations: the queue that interfaces submit to, and the responders that answer."""
 
-from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from karada_host import KaradaError, KaradaStateServer
 from karada_plugins.contracts.tools import Tool
+
+
+class Address(NamedTuple):
+    """Which conversation. Each avatar and each interface has its own."""
+
+    avatar: str
+    interface: str
+    conversation: str
+
+    @classmethod
+    def of(cls, avatar: str, interface: str, conversation: str) -> "Address":
+        """Where a message belongs. What is spoken to `listen` joins what is typed in `studio`."""
+        return cls(avatar, "studio" if interface == "listen" else interface, conversation)
 
 
 class Chat(Protocol):
@@ -41,6 +54,12 @@ class ChatControl(Protocol):
         written of any other.
         """
 
+    def erase(self, address: Address, ids: Collection[str]) -> None:
+        """Take exchanges out of a conversation, by their `Prompt.id`, and end their replies.
+
+        No later prompt has them. The store follows in the background, or once it is up again.
+        """
+
     def busy(self, avatar: str | None = None) -> bool:
         """Whether the avatar has a turn open, a message to answer or anything still to say."""
 
@@ -51,9 +70,8 @@ class ChatControl(Protocol):
         interface: str,
         conversation: str,
         avatar: str | None = None,
-        speak: bool = True,
     ) -> AsyncGenerator[str]:
-        """As `Chat.submit`, for a reply that no user asked for. Only the model reads the prompt."""
+        """As `Chat.submit`, for a spoken reply that nobody asked for. The prompt is not kept."""
 
 
 @dataclass(frozen=True)
@@ -63,19 +81,6 @@ class Exchange:
     text: str
     author: str | None
     reply: str
-
-
-class Address(NamedTuple):
-    """Which conversation. Each avatar and each interface has its own."""
-
-    avatar: str
-    interface: str
-    conversation: str
-
-    @classmethod
-    def of(cls, avatar: str, interface: str, conversation: str) -> "Address":
-        """Where a message belongs. What is spoken to `listen` joins what is typed in `studio`."""
-        return cls(avatar, "studio" if interface == "listen" else interface, conversation)
 
 
 @dataclass(frozen=True)
@@ -112,6 +117,9 @@ class ChatStore(Protocol):
     async def conversations(self, avatar: str, interface: str, most: int) -> Sequence[str]:
         """The names of up to `most` conversations, from the one that was active last."""
 
+    async def erase(self, address: Address, ids: Collection[str]) -> None:
+        """Erase those of these exchanges that the conversation has."""
+
     async def forget(self, address: Address) -> None:
         """Erase a conversation."""
 
@@ -133,6 +141,8 @@ class Prompt:
     """What plugins gave from `karada_prompt_context`."""
     tools: Sequence[Tool | Callable[..., object]] = ()
     """What plugins gave from `karada_tools`, if the interface may use tools."""
+    id: str = ""
+    """The `id` that the history gives this message and its reply."""
 
 
 class Thinking(str):

@@ -12,6 +12,7 @@ from karada_plugins.live.waiting import Waiting
 from karada_plugins.live.words import inert
 
 CONVERSATION = "stream"
+NAMELESS = "a viewer"
 REPEAT_S = 2.0
 
 
@@ -73,7 +74,7 @@ class Answer:
                 inert(message.text),
                 interface=self.waiting.source,
                 conversation=CONVERSATION,
-                author=inert(message.viewer.name),
+                author=inert(message.viewer.name) or NAMELESS,
                 avatar=self._server.avatar,
                 speak=True,
             )

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from karada_host import Context, KaradaError, KaradaStateServer
-from karada_plugins.contracts import ChatControl
-from karada_plugins.live.answer import Answer, line_of
+from karada_plugins.contracts import Address, ChatControl, Prompt
+from karada_plugins.live.answer import CONVERSATION, Answer, line_of
 from karada_plugins.live.messages import LiveStatus, SourceStatus
 from karada_plugins.live.settings import Settings
 from karada_plugins.live.thanks import Pending, Thanks
-from karada_plugins.live.waiting import Waiting, WaitingMessages
+from karada_plugins.live.waiting import Origin, WaitingMessages
 
 STREAMER = ("studio", "listen")
 """The sources of the contexts in which the streamer types or speaks."""
@@ -22,6 +22,8 @@ BETWEEN_THANKS_S = 5.0
 AFTER_FAILURE_S = 5.0
 STATUS_S = 1.0
 LISTED = 8
+MOST_ERASABLE = 1000
+"""How many of the latest answers a moderator's decision can still take out of the history."""
 
 
 class CoHost:
@@ -34,16 +36,34 @@ class CoHost:
         self.sources: dict[str, SourceStatus] = {}
         self.paused = False
         self._answer: Answer | None = None
+        self._answered: dict[str, Origin] = {}
+        """By the id of each exchange in the history, oldest first."""
         self._thanking: asyncio.Task[None] | None = None
         self._start_delays = deque([1.0], maxlen=5)
         self._answer_after = self._thank_after = 0.0
         self._told: tuple[LiveStatus | None, float] = None, 0.0
 
-    def withdraw(self, unwanted: Callable[[Waiting], bool]) -> None:
-        """These messages are not to be answered. An answer that has begun is stopped."""
-        self.waiting.remove(unwanted)
-        if self._answer and unwanted(self._answer.waiting):
+    def note_prompt(self, prompt: Prompt) -> None:
+        """A viewer's message is about to be put to the model."""
+        if self._answer and self._answer.waiting.source == prompt.interface:
+            self._answered[prompt.id] = self._answer.waiting.origin
+            if len(self._answered) > MOST_ERASABLE:
+                del self._answered[next(iter(self._answered))]
+
+    def withdraw(self, source: str, matches: Callable[[Origin], bool]) -> None:
+        """These messages are not answered. Answers to them stop, and leave the history."""
+
+        def unwanted(origin: Origin) -> bool:
+            return origin.source == source and matches(origin)
+
+        self.waiting.remove(lambda each: unwanted(each.origin))
+        if self._answer and unwanted(self._answer.waiting.origin):
             self._answer.unwanted = True
+        if ids := [id_ for id_, origin in self._answered.items() if unwanted(origin)]:
+            address = Address.of(self._server.avatar, source, CONVERSATION)
+            self._ctx.service(ChatControl).erase(address, ids)
+            for id_ in ids:
+                del self._answered[id_]
 
     def withdraw_thanks(self, unwanted: Callable[[Pending], bool]) -> None:
         """A line that has begun is stopped, and the others in it get a new one."""
@@ -100,14 +120,33 @@ class CoHost:
         paid_is_due = now + self._start_delay_s() + 3 * STEP_S >= self.waiting.paid_expires_at()
         gives_way = paid_is_due and not answer.waiting.message.paid
         if not (answer.over or answer.unwanted or streamer_asks or gives_way or self.paused):
-            return await answer.follow()
+            await answer.follow()
+            if not self._is_too_late(answer, now):
+                return
+            self._note_too_slow(now, waited_s=now - answer.asked_at)
         self._answer = None
         if answer.heard_at is not None:
             self._start_delays.append(answer.heard_at - answer.asked_at)
         if answer.failure and answer.failure.status >= 500:
             self._ctx.log.warning("a viewer got no answer: %s", answer.failure)
             self._answer_after = now + AFTER_FAILURE_S
-        return await answer.end()
+        await answer.end()
+
+    def _is_too_late(self, answer: Answer, now: float) -> bool:
+        """Whether it is still unheard at the last step before its message is too old."""
+        age_s = now + STEP_S - answer.waiting.written_at
+        return answer.heard_at is None and age_s > self._ctx.settings.max_age_s
+
+    def _note_too_slow(self, now: float, waited_s: float) -> None:
+        self._ctx.log.warning(
+            "a viewer got no answer: the model and the voice had not begun it after %.0f s, "
+            "and the message was too old by then (plugins.live.max_age_s)",
+            waited_s,
+        )
+        self._start_delays.append(
+            2 * waited_s
+        )  # a guess: all that is known is that it takes longer
+        self.waiting.expire(now, self._start_delay_s())
 
     def _thank(self, now: float, may_begin: bool) -> None:
         if self.paused:

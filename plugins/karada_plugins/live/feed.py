@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from karada_host import Context, KaradaError, KaradaStateServer, redact
 from karada_plugins.contracts import LiveEvent, LiveMessage, LiveSource, LiveViewer
+from karada_plugins.live.answer import NAMELESS
 from karada_plugins.live.cohost import CoHost
 from karada_plugins.live.messages import SourceStatus
 from karada_plugins.live.settings import Settings
@@ -70,14 +71,12 @@ class Feed:
 
     def delete(self, message_id: str | None) -> None:
         self._deleted.hold(message_id, _FOREVER)
-        self._cohost.withdraw(
-            lambda each: each.source == self._source.name and message_id in (None, each.message.id)
-        )
+        self._cohost.withdraw(self._source.name, lambda each: message_id in (None, each.message_id))
 
     def ban(self, viewer_id: str, seconds: float | None = None) -> None:
         viewer = self._source.name, viewer_id
         self._banned.hold(viewer_id, self._ctx.clock.now() + (seconds or _FOREVER))
-        self._cohost.withdraw(lambda each: each.viewer == viewer)
+        self._cohost.withdraw(self._source.name, lambda each: each.viewer_id == viewer_id)
         self._cohost.withdraw_thanks(lambda each: (each.source, each.event.viewer.id) == viewer)
 
     def report(self, status: str, *, working: bool = True, log: bool = True) -> None:
@@ -92,7 +91,7 @@ class Feed:
     def _presentable(self, viewer: LiveViewer) -> LiveViewer:
         name = _one_line(viewer.name, LONGEST_NAME).removeprefix("@")
         fit = name and not self._blocked_words.found_in(name)
-        return replace(viewer, name=name if fit else "a viewer")
+        return replace(viewer, name=name if fit else NAMELESS)
 
     def _addresses_avatar(self, text: str) -> bool:
         skin = self._server.skin

@@ -85,7 +85,10 @@ class Live:
     def karada_prompt_context(self, ctx: Context[Settings], prompt: Prompt) -> str | None:
         sources = (source.name for source in ctx.services(LiveSource))
         from_viewer = prompt.author and prompt.conversation == CONVERSATION
-        return ctx.settings.instruction if from_viewer and prompt.interface in sources else None
+        if not (from_viewer and prompt.interface in sources):
+            return None
+        self._cohost.note_prompt(prompt)
+        return ctx.settings.instruction
 
     @hookimpl(trylast=True)  # so that it also sees what other filters have made of a sentence
     def karada_filter_sentence(self, text: str) -> str | None:

@@ -6,12 +6,21 @@ come those that address the avatar, and then the rest: of each, the newest.
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from karada_plugins.contracts import LiveMessage
 
 MOST_WAITING = 500
 """Of each kind. A viewer has one unpaid message of each kind, their latest."""
 MOST_REMEMBERED = 10_000
+
+
+class Origin(NamedTuple):
+    """What a moderator's decision can name of a message."""
+
+    source: str
+    message_id: str
+    viewer_id: str
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,10 @@ class Waiting:
     @property
     def viewer(self) -> tuple[str, str]:
         return self.source, self.message.viewer.id
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.source, self.message.id, self.message.viewer.id)
 
 
 class Deadlines:

@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from karada_plugins.contracts import Address, Prompt, StoredExchange
+from karada_plugins.contracts import Address, Exchange, Prompt, StoredExchange
 from karada_plugins.memory.database import INDEXED_CHARS, Database, Matches, key_of, size
 from karada_plugins.memory.terms import is_piece, terms
 
@@ -47,6 +47,11 @@ async def recall(database: Database, prompt: Prompt, chars: int, since: float) -
         return None
     found = await database.numbered(address, best)
     ranked = [found[number] for number in best if number in found and found[number].at >= since]
+    # Erased exchanges leave gaps in the numbers, so `_rank` may let some of the history through.
+    seen = set(prompt.history)
+    ranked = [
+        each for each in ranked if Exchange(each.text, each.author, each.tagged_reply) not in seen
+    ]
     write = partial(_write, ranked, wanted, chars, prompt.server.now())
     return write() if sum(map(size, ranked)) <= _QUICK_TO_WRITE else await asyncio.to_thread(write)
 

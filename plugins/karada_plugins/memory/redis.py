@@ -13,7 +13,7 @@ The 1 is the version of this format.
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -95,6 +95,11 @@ class RedisDatabase:
         names = self._key("names", (avatar, interface))
         return list(await self._redis.zrevrange(names, 0, most - 1))
 
+    async def erase(self, address: Address, ids: Collection[str]) -> None:
+        if wanted := [each for each in ids if each]:  # the empty id holds the last number
+            numbers = await self._redis.hmget(self._key("numbers", address), wanted)
+            await self._erase_numbered(address, [int(each) for each in numbers if each])
+
     async def forget(self, address: Address) -> None:
         async with self._redis.pipeline() as change:
             change.unlink(*(self._key(kind, address) for kind in _KEYS_OF_A_CONVERSATION))
@@ -126,25 +131,29 @@ class RedisDatabase:
         address = Address(*json.loads(due[0]))
         times = self._key("times", address)
         numbers = list(map(int, await redis.zrangebyscore(times, "-inf", until, 0, ERASED_AT_ONCE)))
-        expired = await self.numbered(address, numbers)
-        entries = await _index_entries(expired)
+        await self._erase_numbered(address, numbers)
+        return True
+
+    async def close(self) -> None:
+        await self._redis.aclose()
+
+    async def _erase_numbered(self, address: Address, numbers: list[int]) -> None:
+        redis, times = self._redis, self._key("times", address)
+        exchanges = await self.numbered(address, numbers)
+        entries = await _index_entries(exchanges)
         async with redis.pipeline() as change:
             if entries:
                 change.zrem(self._key("terms", address), *entries)
-            for number, exchange in expired.items():
+            for number, exchange in exchanges.items():
                 change.hdel(self._key("exchanges", address), number)
                 change.hdel(self._key("numbers", address), exchange.id)
             if numbers:
                 change.zrem(times, *numbers)
             *_, first = await change.zrange(times, 0, 0, withscores=True).execute()
         if first:
-            await redis.zadd(self._key("oldest"), {due[0]: first[0][1]})
+            await redis.zadd(self._key("oldest"), {_json(address): first[0][1]})
         else:
             await self.forget(address)
-        return True
-
-    async def close(self) -> None:
-        await self._redis.aclose()
 
     def _key(self, kind: str, of: Sequence[str] = ()) -> str:
         return f"{self._prefix}:{kind}:{_json(of)}" if of else f"{self._prefix}:{kind}"

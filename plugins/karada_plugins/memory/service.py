@@ -1,6 +1,6 @@
 """The `ChatStore` service: a node's SQLite file or the cluster's Redis, within `keep_days`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from karada_host import Context, redact
@@ -43,6 +43,9 @@ class Memory:
 
     async def conversations(self, avatar: str, interface: str, most: int) -> Sequence[str]:
         return await self._database.conversations(avatar, interface, most)
+
+    async def erase(self, address: Address, ids: Collection[str]) -> None:
+        await self._database.erase(address, ids)
 
     async def forget(self, address: Address) -> None:
         await self._database.forget(address)

@@ -1,7 +1,7 @@
 """The history in SQLite. Every query runs on the file's own thread."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
 from sqlite3 import Connection, OperationalError
 
@@ -30,6 +30,9 @@ class SqliteDatabase:
                    ORDER BY active_at DESC LIMIT ?"""
         rows = await self._file.run(lambda db: list(db.execute(query, (avatar, interface, most))))
         return [name for (name,) in rows or ()]
+
+    async def erase(self, address: Address, ids: Collection[str]) -> None:
+        await self._file.run(lambda db: _erase(db, address, ids))
 
     async def forget(self, address: Address) -> None:
         await self._file.run(lambda db: _forget(db, address))
@@ -60,9 +63,8 @@ def save(db: Connection, address: Address, exchanges: Sequence[StoredExchange]) 
     )
     conversation = _id_of(db, address)
     for each in exchanges:
-        query = "SELECT number FROM exchanges WHERE conversation = ? AND id = ?"
-        if earlier := db.execute(query, (conversation, each.id)).fetchone():
-            _erase_exchange(db, conversation, number := earlier[0])
+        if number := _number_of(db, conversation, each.id):
+            _erase_exchange(db, conversation, number)
         else:
             number = _end(db, conversation, "max") + 1
         tagged = None if each.tagged_reply == each.reply else each.tagged_reply
@@ -77,6 +79,13 @@ def _id_of(db: Connection, address: Address) -> int:
     """0, which no conversation has, if there is none."""
     query = "SELECT id FROM conversations WHERE avatar = ? AND interface = ? AND name = ?"
     row = db.execute(query, address).fetchone()
+    return row[0] if row else 0
+
+
+def _number_of(db: Connection, conversation: int, exchange_id: str) -> int:
+    """0, which no exchange has, if there is none."""
+    query = "SELECT number FROM exchanges WHERE conversation = ? AND id = ?"
+    row = db.execute(query, (conversation, exchange_id)).fetchone()
     return row[0] if row else 0
 
 
@@ -118,6 +127,17 @@ def _numbered(
     return {row[0]: StoredExchange(*row[1:]) for row in db.execute(query, (conversation, *numbers))}
 
 
+def _erase(db: Connection, address: Address, ids: Collection[str]) -> None:
+    """Unlike `_forget` it does not rebuild the file, since the next reply would wait for that."""
+    db.execute("BEGIN IMMEDIATE")
+    conversation = _id_of(db, address)
+    for each in ids:
+        _erase_exchange(db, conversation, _number_of(db, conversation, each))
+    _erase_if_empty(db, conversation)
+    db.commit()
+    _empty_the_log(db)
+
+
 def _forget(db: Connection, address: Address) -> None:
     if conversation := _id_of(db, address):
         db.execute("BEGIN IMMEDIATE")
@@ -144,8 +164,7 @@ def _expire(db: Connection, before: float) -> bool:
     db.execute("BEGIN IMMEDIATE")
     for conversation, number in expired:
         _erase_exchange(db, conversation, number)
-        if not _end(db, conversation, "max"):
-            _erase_conversation(db, conversation)
+        _erase_if_empty(db, conversation)
     return True
 
 
@@ -156,6 +175,11 @@ def _erase_exchange(db: Connection, conversation: int, number: int) -> None:
     db.execute(
         "DELETE FROM exchanges WHERE (conversation, number) = (?, ?)", (conversation, number)
     )
+
+
+def _erase_if_empty(db: Connection, conversation: int) -> None:
+    if not _end(db, conversation, "max"):
+        _erase_conversation(db, conversation)
 
 
 def _erase_conversation(db: Connection, conversation: int) -> None:

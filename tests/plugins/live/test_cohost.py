@@ -30,6 +30,12 @@ class Stream:
     def spoken(self):
         return spoken(self.screen)
 
+    def moderate(self, how, message_id):
+        if how == "ban":
+            self.feed.ban("id-Troll")
+        else:
+            self.feed.delete(message_id if how == "delete" else None)
+
     async def pause(self, paused):
         (await self.host.http.patch("/api/karada/live", json={"paused": paused})).raise_for_status()
 
@@ -122,9 +128,7 @@ async def test_what_a_moderator_removes_is_not_answered_or_is_cut_off(stream, ho
     await stream(reply=lambda prompt: LONG)
     id_ = stream.write("Troll", "rude", paid=True)
     await stream.wait(after_s)
-    stream.feed.ban("id-Troll") if how == "ban" else stream.feed.delete(
-        id_ if how == "delete" else None
-    )
+    stream.moderate(how, id_)
     await stream.wait(20)
     assert stream.spoken == ["One thing to say here."] * (after_s == 3)
 
@@ -138,6 +142,49 @@ async def test_a_message_removed_while_the_model_thinks_is_not_put_to_it_again(s
     stream.write("A", "hi")
     await stream.wait(10)
     assert (stream.model.asked, list(stream.model.prompts[-1].history)) == (["rude", "hi"], [])
+
+
+@pytest.mark.parametrize("after_s", [3, 20], ids=["while it is spoken", "afterwards"])
+@pytest.mark.parametrize(("how", "left"), [("delete", ["a", "b"]), ("ban", ["b"]), ("clear", [])])
+async def test_what_a_moderator_removes_leaves_the_history(stream, how, left, after_s):
+    await stream(reply=lambda prompt: LONG, cooldown_s=0)
+    for name, text, wait_s in [("Troll", "a", 20), ("~~", "b", 20), ("Troll", "rude", after_s)]:
+        id_ = stream.write(name, text)
+        await stream.wait(wait_s)
+    assert stream.spoken.count("One thing to say here.") == 3
+    stream.moderate(how, id_)
+    stream.write("C", "next")
+    await stream.wait(5)
+    prompt = stream.model.prompts[-1]
+    assert (prompt.text, [each.text for each in prompt.history]) == ("next", left)
+
+
+@pytest.mark.parametrize("paid", [False, True])
+@pytest.mark.parametrize(("delay_s", "said"), [(9.5, ["Hello A."]), (10.1, [])])
+async def test_a_slow_model_is_stopped_when_its_message_gets_too_old(
+    stream, caplog, delay_s, said, paid
+):
+    await stream()
+    stream.model.delay_s = delay_s
+    stream.write("A", "hi", age_s=20, paid=paid)
+    await stream.wait(1)
+    stream.model.delay_s = 0.5
+    await stream.wait(20)
+    stream.write("B", "next")
+    await stream.wait(5)
+    assert stream.spoken == [*said, "Hello B."]
+    assert len(stream.model.prompts[-1].history) == len(said)
+    assert ("max_age_s" in caplog.text) == (not said)
+
+
+async def test_once_a_model_was_too_slow_it_is_asked_only_about_newer_messages(stream):
+    await stream()
+    stream.model.delay_s = 8
+    stream.write("A", "too slow", age_s=25, paid=True)
+    stream.write("B", "would be too", age_s=18, paid=True)
+    stream.write("C", "in time", paid=True)
+    await stream.wait(30)
+    assert (stream.model.asked, stream.spoken) == (["too slow", "in time"], ["Hello C."])
 
 
 async def test_a_ban_cuts_off_the_thanks_that_wait_for_a_sentences_end(stream):

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from karada_host.testing import until
-from karada_plugins.contracts import Address, ChatStore, Exchange
+from karada_plugins.contracts import Address, ChatControl, ChatStore, Exchange
 from karada_plugins.memory import sqlite_file
 from tests.plugins.chat.cast import outcome
 from tests.support.serving import serving
@@ -75,6 +75,33 @@ async def test_forgetting_really_erases_one_conversation(talk, stored):
     assert len(await talk.texts()) == 20
     prompt = await talk.say("zanzibar?", conversation="hush-hush")
     assert (prompt.history, prompt.context) == ((), ())
+
+
+@pytest.mark.parametrize("outage", [False, True])
+async def test_an_erased_exchange_is_not_seen_recalled_or_stored(talk, stored, monkeypatch, outage):
+    host = await talk.start(chat={"history_chars": 40})
+    await talk.say("zanzibar is kept")
+    old = await talk.say("zanzibar quokka")
+    for number in range(10):
+        await talk.say(f"filler {number}")
+    recent = await talk.say("quokka again")
+    alone = await talk.say("quokka", conversation="hush-hush")
+
+    async def down(*_):
+        raise ConnectionError
+
+    with monkeypatch.context() as patch:
+        if outage:
+            patch.setattr(host.service(ChatStore), "erase", down)
+        for name, ids in ("c", [old.id, recent.id, "unknown"]), ("hush-hush", [alone.id]):
+            host.service(ChatControl).erase(Address(host.server.avatar, "api", name), ids)
+        assert "quokka" not in str(await talk.texts())
+    prompt = await talk.say("zanzibar? filler 8?")
+    assert prompt.history[-2].text == "filler 8"
+    assert [word in prompt.context[0] for word in ("is kept", "quokka")] == [True, False]
+    assert [each.text for each in prompt.history if each.text in prompt.context[0]] == []
+    assert [word for word in (b"quokka", b"hush-hush") if word in stored()] == []
+    assert len(await talk.texts()) == 12
 
 
 async def test_what_another_node_erased_stays_erased_while_the_store_is_down(talk, monkeypatch):
