@@ -51,14 +51,12 @@ class SentenceFilter:
         self._open_in_address = 0
         """How many round brackets are open in a link's address, where no sentence ends."""
         self._hung = False
-        self.active = bool(self._filters)
-        """Whether any plugin filters sentences."""
         self.failed = False
         """Whether text was withheld because a filter failed or hung."""
 
     async def feed(self, parts: Iterable[str | Cue]) -> list[str | Cue]:
         """Take more of the stream, and give the sentences that it completes, as `Filtered`."""
-        if not self.active:
+        if not self._filters:
             return list(parts)
         passed: list[str | Cue] = []
         for part in parts:

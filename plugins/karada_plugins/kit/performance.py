@@ -47,7 +47,6 @@ class Performance:
     ) -> None:
         self._ctx, self._server, self._animate = ctx, server, animate
         self._speech = ctx.services(Speech)[-1:] if speak else []
-        self._speaks = speak
         self._heard_before = ""
         self._open_turn = partial(
             server.turn, interface, conversation, states=states, animate=animate

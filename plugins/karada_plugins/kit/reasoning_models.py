@@ -8,7 +8,7 @@ import re
 
 from karada_plugins.kit.reasoning import Kind, Piece, ReasoningParser
 
-__all__ = ["ReasoningFilter", "ReasoningModels"]
+__all__ = ["ReasoningModels"]
 
 _NAMED_FOR_IT = re.compile(r"(?<![a-z0-9])r1(?![0-9])|qwq|thinking", re.I)
 _REPLIES_TO_FORGET = 3  # a hybrid model reasons in some replies only

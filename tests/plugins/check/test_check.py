@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from karada_host.files import REQUIRED_BONES, missing_landmarks
 from karada_plugins.commands.check.models import check_model
 from karada_plugins.commands.check.report import Report
-from karada_plugins.kit.humanoid import REQUIRED, missing_landmarks
 from karada_skins import BUILT_IN
 from tests.library.specimens import binary_fbx, bvh
 from tests.library.test_formats_damaged import with_a_value_replaced
@@ -27,7 +27,7 @@ def said(report, level):
     return [f"{each['file']}: {each['problem']} | {each['mend']}" for each in found]
 
 
-def vrm_document(bones=REQUIRED, expressions=("blink", "aa"), **meta):
+def vrm_document(bones=REQUIRED_BONES, expressions=("blink", "aa"), **meta):
     extension = {
         "meta": {"avatarPermission": "everyone", "allowRedistribution": True} | LICENCE | meta,
         "humanoid": {"humanBones": {bone: {"node": 0} for bone in bones}},
@@ -117,7 +117,11 @@ def test_each_state_says_where_its_clips_come_from(check, tmp_path):
             "warning",
             ["body_language.nod ", "spelling"],
         ),
-        ({"../model.vrm": skins.glb(vrm_document(REQUIRED[1:]))}, "error", ["hips", "exporter"]),
+        (
+            {"../model.vrm": skins.glb(vrm_document(REQUIRED_BONES[1:]))},
+            "error",
+            ["hips", "exporter"],
+        ),
         ({"../model.vrm": b"<html>"}, "error", ["model.vrm", "web page"]),
     ],
     ids=lambda value: value[-1] if isinstance(value, list) else "",
@@ -186,7 +190,7 @@ def test_it_prints_any_script_in_the_c_locale_and_writes_nothing(tmp_path):
 
 
 def test_a_model_is_told_by_its_bones_face_and_licence(check, tmp_path):
-    bones = [bone for bone in REQUIRED if bone != "leftHand"]
+    bones = [bone for bone in REQUIRED_BONES if bone != "leftHand"]
     meta = {"authors": ["A\x1b[2J"], "allowRedistribution": False}
     document = vrm_document(bones, ["aa"], **meta) | {"extensionsRequired": ["KHR_texture_basisu"]}
     skins.write(tmp_path, {"a.vrm": skins.glb(document)})

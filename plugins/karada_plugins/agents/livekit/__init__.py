@@ -8,7 +8,7 @@ from livekit.agents.voice import TranscriptSynchronizer
 
 from karada_host import KaradaError
 from karada_plugins.agents.livekit.outputs import MouthOutput, SoundOutput
-from karada_plugins.kit.presence import Presence
+from karada_plugins.agents.presence import Presence
 
 __all__ = ["add_avatar"]
 

@@ -10,7 +10,7 @@ from pipecat.frames import frames
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 
 from karada_host.client import AudioStream
-from karada_plugins.kit.presence import Presence
+from karada_plugins.agents.presence import Presence
 
 TICK_S = 0.02
 SPEAKING_FRAME_S = 0.2

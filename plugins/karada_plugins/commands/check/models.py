@@ -8,11 +8,19 @@ from typing import Any, TypeVar
 from karada_host import files
 from karada_plugins.commands.check import faces, licences
 from karada_plugins.commands.check.report import ModelFacts, Report, text
-from karada_plugins.kit import humanoid as humanoid
 
 T = TypeVar("T")
 
 _MALFORMED = (AttributeError, TypeError, LookupError, ValueError)
+_OPTIONAL_PARTS = {
+    "chest": ("chest",),
+    "neck": ("neck",),
+    "shoulders": ("leftShoulder", "rightShoulder"),
+    "toes": ("leftToes", "rightToes"),
+    "eyes": ("leftEye", "rightEye"),
+    "fingers": ("leftIndexProximal", "rightIndexProximal"),
+}
+"""The parts that clips play without, each with the bones by which it is known."""
 """Any part of a document may have any shape."""
 _NEEDED_FOR = {"blink": "it will not blink", "aa": "its mouth will not move with speech"}
 _MAP_IT = "add it to the model, or name one of the model's own in persona.json's blendshape_map"
@@ -81,11 +89,11 @@ def _check_bones(
     held = set(files.model_bones(document))
     if not is_vrm:
         names = (str(node.get("name", "")) for node in document.get("nodes", []))
-        return len(held), humanoid.missing_landmarks(names)
-    lacking = {part: bones for part, bones in humanoid.OPTIONAL.items() if held.isdisjoint(bones)}
+        return len(held), files.missing_landmarks(names)
+    lacking = {part: bones for part, bones in _OPTIONAL_PARTS.items() if held.isdisjoint(bones)}
     if lacking:
         report.note(file, f"it has no bones for: {', '.join(lacking)}. Clips play without them")
-    missing = [bone for bone in humanoid.REQUIRED if bone not in held]
+    missing = [bone for bone in files.REQUIRED_BONES if bone not in held]
     return len(held), missing + [bone for bones in lacking.values() for bone in bones]
 
 

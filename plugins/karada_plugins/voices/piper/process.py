@@ -8,7 +8,7 @@ from pathlib import Path
 
 from karada_host import KaradaError
 from karada_plugins.contracts import Phoneme, Recording
-from karada_plugins.kit.processes import start_python
+from karada_plugins.voices.processes import start_python
 
 LONGEST_ANSWER_BYTES = 64 * 1024 * 1024
 KEPT_ERROR_BYTES = 4096

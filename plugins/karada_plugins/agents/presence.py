@@ -7,8 +7,6 @@ from typing import Literal
 
 from karada_host.client import Client, Turn
 
-__all__ = ["Activity", "Presence"]
-
 Activity = Literal["idle", "listening", "thinking", "speaking"]
 
 IDLE_AFTER_S = 0.4

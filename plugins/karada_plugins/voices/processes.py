@@ -7,8 +7,6 @@ from asyncio.subprocess import PIPE, Process
 
 from karada_host import KaradaError
 
-__all__ = ["start_python"]
-
 
 async def start_python(*arguments: str, line_bytes: int = 2**16) -> Process:
     """Run this Python with three pipes, which carry UTF-8, and lines of up to `line_bytes`.
