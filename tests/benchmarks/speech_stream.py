@@ -8,6 +8,8 @@ import argparse
 import json
 import os
 import random
+import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from statistics import median
@@ -78,10 +80,43 @@ def sync_of(served, page, samples, rate, jitter_s):
     return hearing.measure(page, whole, audio_file(samples, rate=rate))
 
 
+def with_pauses(tone):
+    """A pause of 0.3 s every 3 s, as in speech. The fades make no click."""
+    times = np.arange(len(tone)) / RATE
+    return tone * np.interp(times, [0, 1.5, 1.55, 1.85, 1.9], [1, 1, 0, 0, 1], period=3)
+
+
+@contextmanager
+def busy_cores(count):
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+
+def gaps_in(served, page, samples, jitter_s):
+    with watching(served.ws_url) as watcher:
+        began = stream(served, samples, jitter_s=jitter_s)
+        watcher.sees("tts-play")
+        plays = [play for play in watcher.of("tts-play") if play["server_time"] > began]
+    starts = np.array([play["server_time"] - play["offset_s"] for play in plays])
+    late = np.diff(starts) - [play["audio_duration_s"] for play in plays[:-1]]
+    notice_ms = -1000 * median(play["offset_s"] for play in plays)
+    _, heard_s, clicks = tone_as_heard(page, began)
+    return (
+        f"{len(plays)} pieces, sent {notice_ms:.0f} ms ahead, {np.sum(late > 0.001)} gaps; "
+        f"heard for {heard_s:.2f} s, {clicks} clicks"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--jitter-ms", type=float, default=80)
+    parser.add_argument("--busy", type=int, default=0, help="processes that spin meanwhile")
     options = parser.parse_args()
     jitter_s = options.jitter_ms / 1000
     with serving(config=piper_config()) as served, pages.chromium(hearing.AUTOPLAY) as browser:
@@ -116,17 +151,11 @@ def main():
             shares = f"{sync.open_on_vowels:>6.0%}{sync.shut_in_pauses:>6.0%}"
             print(f"  {name:<24}{sync.mouth_after_sound_s * 1000:>3.0f} ms{shares}")
 
-        with watching(served.ws_url) as watcher:
-            began = stream(served, hearing.tone(options.seconds, RATE), jitter_s=jitter_s)
-            watcher.sees("tts-play")
-            plays = [play for play in watcher.of("tts-play") if play["server_time"] > began]
-        starts = np.array([play["server_time"] - play["offset_s"] for play in plays])
-        late = np.diff(starts) - [play["audio_duration_s"] for play in plays[:-1]]
-        _, heard_s, clicks = tone_as_heard(page, began)
-        print(
-            f"{options.seconds:g} s with {options.jitter_ms:g} ms of jitter: {len(plays)} pieces, "
-            f"{np.sum(late > 0.001)} gaps at the server; heard for {heard_s:.2f} s, {clicks} clicks"
-        )
+        print(f"{options.seconds:g} s in real time, with {options.jitter_ms:g} ms of jitter")
+        tone = hearing.tone(options.seconds, RATE)
+        for name, samples in (("an unbroken tone", tone), ("with pauses", with_pauses(tone))):
+            with busy_cores(options.busy):
+                print(f"  {name:<24}{gaps_in(served, page, samples, jitter_s)}")
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 

@@ -2,6 +2,9 @@
 
 Each piece is an ordinary line with a WAV file of its own, so whatever plays `tts-play` plays a
 stream. A sender that is well ahead gets long pieces, and one in real time gets short ones.
+
+To start soon, little is held in hand, and then any hiccup would be heard. So a pause in the speech
+is made longer when the buffer is low, and the sound that arrives meanwhile becomes a reserve.
 """
 
 import asyncio
@@ -22,6 +25,10 @@ LOOKAHEAD_S = 0.05
 SHORTEST_S, FIRST_S, LONGEST_S = 0.04, 0.5, 1.0
 EARLY_S = 0.25
 """With sound to spare, a piece is announced up to this much sooner, for viewers that are busy."""
+LOW_BUFFER_S, RESERVE_S = 0.16, 0.3
+"""With less than the first in hand, a pause is made longer by the second."""
+PAUSE_S, QUIET_PEAK = 0.1, 200
+"""A pause lasts longer than a p or a t holds the breath, and stays 44 dB below full scale."""
 CHARS_PER_S = 15.0
 """The pace at which a sentence is taken to be said, until its length is known."""
 
@@ -58,6 +65,8 @@ class LiveSound:
         self._pcm = bytearray()
         self._waiting_since = now()
         self._buffer_s = MUTED_BUFFER_S if muted else BUFFER_S
+        self._quiet_s = -math.inf
+        """How long the pieces have been quiet. The silence before the first word is no pause."""
         self._caption = self._sentence.text
         self._captions: deque[tuple[int, asyncio.Future[str]]] = deque()
 
@@ -106,6 +115,8 @@ class LiveSound:
     def cut(self, from_silence: bool) -> Piece:
         if from_silence and self.samples_cut and not self.muted:
             self._buffer_s = min(2 * self._buffer_s, LONGEST_BUFFER_S)
+        if not from_silence and self._needs_reserve:
+            return self._filler()
         count, shortest = self._samples, round(SHORTEST_S * self.rate)
         if not self.ended.is_set():
             count = max(count - round(LOOKAHEAD_S * self.rate), min(count, shortest))
@@ -121,7 +132,27 @@ class LiveSound:
         del self._pcm[:size]
         self.samples_cut += count
         self._waiting_since = self._now()
+        self._quiet_s = self._quiet_s + line.duration_s if self._ends_quietly(piece.pcm) else 0
         return piece
+
+    @property
+    def _needs_reserve(self) -> bool:
+        """A muted sound must keep pace with its copy that plays elsewhere."""
+        playing_live = not (self.muted or self.ended.is_set())
+        return playing_live and self._quiet_s >= PAUSE_S and self.buffered_s < LOW_BUFFER_S
+
+    def _filler(self) -> Piece:
+        count, self._quiet_s = round(RESERVE_S * self.rate), -math.inf  # once for each pause
+        line = SpokenSentence(
+            count / self.rate, text=self._caption or None, last=False, filler=True
+        )
+        return Piece(
+            line, bytes(count * SAMPLE_BYTES), bytes(self._pcm[: self._samples * SAMPLE_BYTES])
+        )
+
+    def _ends_quietly(self, pcm: bytes) -> bool:
+        samples = memoryview(pcm).cast("h")[-round(PAUSE_S * self.rate) :]
+        return all(abs(sample) < QUIET_PEAK for sample in samples)
 
     @property
     def _samples(self) -> int:

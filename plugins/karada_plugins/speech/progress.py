@@ -44,7 +44,7 @@ class Progress:
         return "".join(whole) + part
 
     def played_s(self, now: float) -> float:
-        return self._played_s + sum(e.position(now) - e.line.played_s for e in self.scheduled)
+        return self._played_s + sum(e.line.played_up_to(e.position(now)) for e in self.scheduled)
 
     def finish_first(self) -> SpokenSentence:
         """The first scheduled line has been played to its end."""
@@ -66,7 +66,7 @@ class Progress:
 
     def _count(self, line: SpokenSentence, position: float) -> bool:
         """Note that the line was played so far, and say whether that is all of it."""
-        self._played_s += position - line.played_s
+        self._played_s += line.played_up_to(position)
         over = position >= line.duration_s
         if over and line.last and (line.duration_s or line.sentence.source):
             self._sentences.append(line.sentence.source)

@@ -32,12 +32,18 @@ class SpokenSentence:
     """How much was played before a pause."""
     last: bool = True
     """False for a piece of a stream that goes on."""
+    filler: bool = False
+    """Silence that Karada put into a stream. It does not count as played."""
     inline: bytes | None = None
     """The file itself, if it is to be sent to viewers and not fetched by them."""
 
     @property
     def streamed(self) -> bool:
         return self.lipsync is not None and "stream" in self.lipsync
+
+    def played_up_to(self, position_s: float) -> float:
+        """The seconds of the speaker's sound between where it began or resumed and `position_s`."""
+        return 0 if self.filler else position_s - self.played_s
 
     def heard(self, seconds: float) -> str:
         """The sentence's source, as far as it has been said after so many seconds."""

@@ -71,6 +71,50 @@ async def test_real_time_frames_with_jitter_start_within_a_quarter_second_and_le
     assert await sound_of(stage, stage.plays) == pcm
 
 
+async def send_in_real_time(stage, socket, pcm, hiccup_at=None):
+    """Frames of 20 ms. Those due in the 0.3 s after `hiccup_at` all come at its end."""
+    began = stage.now()
+    for at in range(0, len(pcm), 640):
+        due = at / 32_000
+        if hiccup_at and hiccup_at <= due < hiccup_at + 0.3:
+            due = hiccup_at + 0.3
+        await stage.run(max(0, began + due - stage.now()))
+        await socket.send(pcm[at : at + 640])
+
+
+async def test_one_pause_is_made_longer_so_that_a_later_hiccup_leaves_no_gap(stage):
+    stage = await stage()
+    socket, pause = await stage.stream(), pcm_of(silence(0.3))
+    await send_in_real_time(stage, socket, (pause + SECOND) * 3, hiccup_at=3)
+    await socket.send("end")
+    await stage.run(1)
+    assert max(map(abs, gaps(stage.plays))) < 3e-4
+    assert await sound_of(stage, stage.plays) == pause + SECOND + pause + (pause + SECOND) * 2
+    assert socket.answers == [STARTED, finished(3.9)]
+
+
+async def test_an_interruption_within_a_lengthened_pause_counts_only_the_senders_sound(stage):
+    stage = await stage()
+    socket = await stage.stream()
+    await send_in_real_time(stage, socket, SECOND + pcm_of(silence(0.3)) + SECOND[:9600])
+    await socket.send("clear")
+    await stage.run(0.1)
+    assert 1.1 <= socket.answers[-1]["played_s"] <= 1.22
+
+
+@pytest.mark.parametrize(("query", "quiet_s"), [("", 0.08), ("&mute=1", 0.5)])
+async def test_a_closed_consonant_and_a_muted_streams_pause_keep_their_length(
+    stage, query, quiet_s
+):
+    stage = await stage()
+    socket = await stage.stream(f"rate=16000{query}")
+    await send_in_real_time(stage, socket, SECOND + pcm_of(silence(quiet_s)) + SECOND)
+    await socket.send("end")
+    await stage.run(1)
+    lasted_s = sum(play["audio_duration_s"] for play in stage.plays)
+    assert lasted_s == pytest.approx(2 + quiet_s, abs=0.01)
+
+
 async def test_a_slow_sender_is_buffered_more_and_loses_nothing(stage):
     stage = await stage()
     socket = await stage.stream()
