@@ -24,6 +24,9 @@ from karada_host.library.urls import Urls
 
 log = logging.getLogger("karada.body")
 
+LONG_SOUND_S = 60
+"""A longer sound's timeline is large, so a replay has it in `tts-play` and not in `state_full`."""
+
 
 class Runner:
     """Runs an avatar's machine in this process, on one timer."""
@@ -83,8 +86,8 @@ class Runner:
         now = self.payloads()
         preloads = self.broadcaster.preloads(now)
         full = now.state_full(session_id, accepts)
-        if full["audio"]:  # the `tts-play` before it has the timeline, which may be large
-            full["audio"]["lipsync_data"] = None
+        if (audio := full["audio"]) and audio["audio_duration_s"] > LONG_SOUND_S:
+            audio["lipsync_data"] = None
         return [*now.restoration(), *preloads, now.summary(), full]
 
     def _payloads_of(self, scene: Scene, seq: int) -> Payloads:

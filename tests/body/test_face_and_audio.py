@@ -76,6 +76,14 @@ async def test_audio_has_an_offset_until_it_is_over(host):
     assert host.viewer().of("tts-play") == viewer.of("tts-stop") == []
 
 
+@pytest.mark.parametrize(("seconds", "in_state"), [(60, {"visemes": []}), (61, None)])
+async def test_a_replay_repeats_the_timeline_unless_the_sound_is_long(host, seconds, in_state):
+    host.server.set_current_audio("/a.wav", seconds, {"visemes": []})
+    joiner = host.viewer()
+    assert joiner.of("tts-play")[0]["lipsync"] == {"visemes": []}
+    assert joiner.of("state_full")[0]["audio"]["lipsync_data"] == in_state
+
+
 async def test_the_same_audio_plays_again_and_can_be_stopped(host):
     viewer = host.viewer()
     for _ in range(2):

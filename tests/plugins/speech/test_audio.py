@@ -212,9 +212,9 @@ async def test_the_last_bytes_of_a_sound_can_be_asked_for(stage):
     assert (part.status_code, part.content) == (206, SECOND[-8:])
 
 
-async def test_a_joiner_gets_the_timeline_once(stage):
+async def test_a_joiner_gets_a_long_sounds_timeline_once(stage):
     stage = await stage()
-    await stage.upload(SECOND)
+    await stage.upload(audio_file(np.tile(vowel("a", 1), 61)))
     await stage.told("tts-play")
     assert json.dumps(stage.host.viewer("watch").messages).count('"visemes"') == 1
     assert stage.server.get_current_audio()["lipsync_data"]["visemes"]
