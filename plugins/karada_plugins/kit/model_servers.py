@@ -2,11 +2,15 @@
 
 import ipaddress
 import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Annotated
 
 import httpx
 from pydantic import AfterValidator, SecretStr
+
+from karada_host import Clock, redact
 
 __all__ = [
     "ApiKey",
@@ -18,10 +22,13 @@ __all__ = [
     "printable",
     "read_complaint",
     "read_start",
+    "send",
 ]
 
 CONNECT_TIMEOUT_S = 10.0
 _LARGEST_ERROR = 64 * 1024
+_TEMPORARY_FAILURES = (408, 429, 502, 503, 504)
+_SHORTEST_RETRY_S, _LONGEST_RETRY_S = 0.25, 3.0
 
 # Many servers drop an idle connection after 5 s, which must not race with its next use.
 _LIMITS = httpx.Limits(max_keepalive_connections=20, keepalive_expiry=4)
@@ -88,6 +95,24 @@ def connect(base_url: str, api_key: SecretStr | None = None) -> httpx.AsyncClien
     )
 
 
+@asynccontextmanager
+async def send(
+    client: httpx.AsyncClient, request: httpx.Request, clock: Clock
+) -> AsyncIterator[httpx.Response]:
+    """A streamed response. A busy server is asked once more, unless it wants a wait of over 3 s."""
+    response = await client.send(request, stream=True)
+    if response.status_code in _TEMPORARY_FAILURES:
+        wait_s = _SHORTEST_RETRY_S
+        with suppress(ValueError):
+            wait_s = max(wait_s, float(response.headers.get("retry-after", "")))
+        if wait_s <= _LONGEST_RETRY_S:
+            await response.aclose()
+            await clock.sleep(wait_s)
+            response = await client.send(request, stream=True)
+    async with aclosing(response):
+        yield response
+
+
 def complaint(answer: object) -> str:
     """The words of an error, in any of the shapes that servers give them, on one short line."""
     details: list[str] = []
@@ -101,7 +126,9 @@ def complaint(answer: object) -> str:
         if isinstance(code := answer.get("code"), str):
             details.append(code)
         answer = next(filter(None, map(answer.get, ("error", "message", "detail", "msg"))), "")
-    parts = (" ".join(str(part or "")[:2000].split())[:300] for part in (answer, *details[:3]))
+    # Secrets are hidden before the cut, since half of one would not be found.
+    whole = (redact(str(part or "")[:_LARGEST_ERROR]) for part in (answer, *details[:3]))
+    parts = (" ".join(part[:2000].split())[:300] for part in whole)
     return ": ".join(dict.fromkeys(filter(None, parts)))
 
 

@@ -6,7 +6,7 @@ import httpx
 from pydantic import BaseModel, Field, SecretStr
 
 from karada_host import Clock, KaradaError
-from karada_plugins.kit.model_servers import ApiKey, BaseUrl, connect, locate, printable
+from karada_plugins.kit.model_servers import ApiKey, BaseUrl, connect, locate, printable, read_start
 
 TIMEOUT_S = 10
 LARGEST_ANSWER = 16 * 1024 * 1024
@@ -34,22 +34,20 @@ async def list_models(base_url: str, api_key: SecretStr | None, clock: Clock) ->
             if response.status_code in (401, 403):
                 fault = "refused the key" if api_key else "needs a key"
                 raise KaradaError(f"{where} {fault}.", 502)
-            body = bytearray()
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > LARGEST_ANSWER:
-                    raise KaradaError(f"{where} sent more than a list of models could be.", 502)
+            body = await read_start(response, LARGEST_ANSWER + 1)
     except TimeoutError:
         raise KaradaError(f"{where} did not answer within {TIMEOUT_S} s.", 504) from None
     except httpx.HTTPError:
         raise KaradaError(f"Nothing answers at {where}. Is the server running?", 502) from None
+    if len(body) > LARGEST_ANSWER:
+        raise KaradaError(f"{where} sent more than a list of models could be.", 502)
     if not response.is_success or (names := _names(body)) is None:
         cause = f"It answered {response.status_code}, with no list of models."
         raise KaradaError(f"{where} is not an OpenAI-compatible API. {cause}", 502)
     return Models(models=sorted(set(names), key=str.casefold)[:MOST_MODELS])
 
 
-def _names(body: bytearray) -> list[str] | None:
+def _names(body: bytes) -> list[str] | None:
     try:
         answer = json.loads(body)
         listed = answer if isinstance(answer, list) else answer["data"] or []

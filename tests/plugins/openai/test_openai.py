@@ -105,6 +105,7 @@ async def test_the_address_may_be_the_server_the_base_or_the_endpoint(start, end
     ("answer", "cause"),
     [
         (Answer({"error": {"message": f"bad key {KEY}"}}, 401), r"401.*api_key.*bad key \*\*\*$"),
+        (Answer({"error": "x" * 290 + KEY}, 400), r"x\*\*\*$"),
         (Answer({"detail": "no such voice"}, 400), "400: no such voice"),
         (Answer(b"slow down", 429, {"Retry-After": "60"}), "429: slow down"),
         (Stream(AUDIO[:99], BREAK), "cannot be reached"),

@@ -53,6 +53,7 @@ async def test_a_busy_server_is_asked_once_more_and_may_answer_in_plain_text(rec
     while not words.done():
         await recogniser[1].advance(0.1)
     assert words.result() == "42"
+    assert upstream.requests[0].body == upstream.requests[1].body
 
 
 @pytest.mark.parametrize(

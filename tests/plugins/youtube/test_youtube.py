@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from karada_host.testing import ManualClock, until
+from karada_plugins.interfaces.youtube.polling import LARGEST_ANSWER
 from karada_plugins.interfaces.youtube.settings import Settings
 from tests.plugins.live.stream import Model, run_until, spoken, statuses
 from tests.support import upstream
@@ -169,6 +170,12 @@ async def test_an_end_is_said_plainly_and_it_asks_no_more(youtube, fault, status
     await youtube.until_status(status)
     await youtube.host.clock.advance(120)
     assert (len(youtube.polls), status in statuses(youtube.screen)[-1]) == (1, True)
+
+
+async def test_an_overlong_answer_is_refused(youtube):
+    youtube.faults = [upstream.Answer(b"{}" + b" " * LARGEST_ANSWER)]
+    await youtube.start()
+    await run_until(youtube.host, lambda: "too large" in str(statuses(youtube.screen)))
 
 
 async def test_after_a_passing_fault_it_goes_on_where_it_was(youtube):

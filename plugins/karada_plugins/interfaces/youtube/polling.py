@@ -16,7 +16,7 @@ from karada_plugins.contracts import LiveFeed
 from karada_plugins.interfaces.youtube import items
 from karada_plugins.interfaces.youtube.quota import Quota
 from karada_plugins.interfaces.youtube.settings import Settings
-from karada_plugins.kit.model_servers import complaint, connect, locate
+from karada_plugins.kit.model_servers import complaint, connect, locate, read_start
 
 VIDEO_UNITS, MESSAGES_UNITS = 1, 5
 NOT_YET_LIVE_S = 60.0
@@ -28,7 +28,7 @@ _FINAL = {
     "liveChatNotFound": ENDED,
     "liveChatDisabled": "This stream's chat is turned off.",
 }
-_PASSING = ("rateLimitExceeded", "userRateLimitExceeded", "pageTokenInvalid")
+_TEMPORARY = ("rateLimitExceeded", "userRateLimitExceeded", "pageTokenInvalid")
 
 
 class YouTube:
@@ -99,16 +99,15 @@ class YouTube:
     async def _request(
         self, http: httpx.AsyncClient, path: str, query: dict[str, str]
     ) -> tuple[int, dict[str, Any]]:
-        settings, content = self._ctx.settings, bytearray()
+        settings = self._ctx.settings
         query = query | {"key": settings.api_key.get_secret_value()}
         async with (
             self._ctx.clock.timeout(REQUEST_S),
             http.stream("GET", locate(settings.base_url, path), params=query) as response,
         ):
-            async for chunk in response.aiter_bytes():
-                content += chunk
-                if len(content) > LARGEST_ANSWER:
-                    raise OSError("YouTube's answer is too large")
+            content = await read_start(response, LARGEST_ANSWER + 1)
+        if len(content) > LARGEST_ANSWER:
+            raise OSError("YouTube's answer is too large")
         self._youtubes_time = self._ctx.clock.now()
         with suppress(ValueError):  # this machine's clock may be minutes off
             self._youtubes_time = parsedate_to_datetime(
@@ -129,7 +128,7 @@ class YouTube:
             return
         if reason == "pageTokenInvalid":
             self._page = ""
-        if status >= 500 or status == 429 or reason in _PASSING:
+        if status >= 500 or status == 429 or reason in _TEMPORARY:
             raise OSError(f"YouTube answered {status}: {complaint(answer)}")
         refusal = f"YouTube refused plugins.youtube.api_key or the request: {complaint(answer)}"
         raise KaradaError(_FINAL.get(reason, refusal))

@@ -12,12 +12,19 @@ from pydantic import BaseModel, Field
 
 from karada_host import Context, KaradaError, hookimpl, redact
 from karada_plugins.contracts import Recogniser
-from karada_plugins.kit.model_servers import ApiKey, BaseUrl, complaint, connect, locate, printable
+from karada_plugins.kit.model_servers import (
+    ApiKey,
+    BaseUrl,
+    complaint,
+    connect,
+    locate,
+    printable,
+    read_start,
+    send,
+)
 
 PATH = "/audio/transcriptions"
 LARGEST_ANSWER = 1 << 20
-RETRY_S = 0.5
-TEMPORARY_FAILURES = (408, 429, 502, 503, 504)
 
 
 class Settings(BaseModel):
@@ -56,11 +63,7 @@ class Transcribe:
             yield
 
     async def recognise(self, pcm: bytes) -> str:
-        file = _wav(pcm)
-        response, content = await self._post(file)
-        if response.status_code in TEMPORARY_FAILURES:
-            await self._ctx.clock.sleep(RETRY_S)
-            response, content = await self._post(file)
+        response, content = await self._post(_wav(pcm))
         answer: object = content
         with suppress(ValueError, RecursionError):
             answer = json.loads(content)
@@ -77,15 +80,14 @@ class Transcribe:
         wanted = {"model", "language", "prompt"}
         fields = self._ctx.settings.model_dump(include=wanted, exclude_none=True)
         url, files = locate(self._base_url, PATH), {"file": ("speech.wav", file, "audio/wav")}
-        content = bytearray()
+        request = self._http.build_request("POST", url, data=fields, files=files)
         try:
-            async with self._http.stream("POST", url, data=fields, files=files) as response:
-                async for chunk in response.aiter_bytes():
-                    content += chunk
-                    if len(content) > LARGEST_ANSWER:
-                        raise self._failure("sent too long an answer", "over 1 MiB")
+            async with send(self._http, request, self._ctx.clock) as response:
+                content = await read_start(response, LARGEST_ANSWER + 1)
         except httpx.HTTPError as error:
             raise self._failure("cannot be reached", str(error) or type(error).__name__) from None
+        if len(content) > LARGEST_ANSWER:
+            raise self._failure("sent too long an answer", "over 1 MiB")
         return response, content.decode("utf-8-sig", "replace")
 
     def _failure(self, cause: str, detail: str) -> KaradaError:

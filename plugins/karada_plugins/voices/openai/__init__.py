@@ -1,22 +1,25 @@
 """A voice from any OpenAI-compatible `/audio/speech`: OpenAI, Kokoro-FastAPI, Speaches, LocalAI."""
 
 import asyncio
-import json
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
-from typing import Any, Literal
+from typing import Literal
 
 import httpx
 from pydantic import BaseModel, Field
 
-from karada_host import Context, KaradaError, hookimpl, redact
+from karada_host import Context, KaradaError, hookimpl
 from karada_plugins.contracts import Recording, Voice
-from karada_plugins.kit.model_servers import ApiKey, BaseUrl, complaint, connect, locate, printable
+from karada_plugins.kit.model_servers import (
+    ApiKey,
+    BaseUrl,
+    connect,
+    locate,
+    printable,
+    read_complaint,
+    send,
+)
 
 PATH = "/audio/speech"
-RETRY_S, LONGEST_RETRY_S = 0.25, 3.0
-PASSING = (408, 429, 502, 503, 504)
-COMPLAINT_BYTES = 64 * 1024
 
 
 class Settings(BaseModel):
@@ -68,8 +71,13 @@ class OpenAI:
         body = settings.model_dump(include={"model", "speed", "instructions"}, exclude_none=True)
         body |= {"input": text, "voice": variant or settings.voice}
         body |= {"response_format": settings.format}
+        request = self._http.build_request("POST", locate(self._base_url, PATH), json=body)
         try:
-            async with aclosing(await self._answer(body)) as response:
+            async with send(self._http, request, self._ctx.clock) as response:
+                if not response.is_success:
+                    status, said = response.status_code, await read_complaint(response)
+                    hint = " (check plugins.openai.api_key)" * (status in (401, 403))
+                    raise KaradaError(f"{place} answered {status}{hint}: {said}")
                 chunks = self._within_limit(response)
                 if "content-length" in response.headers:  # so all of it has been made already
                     yield b"".join([chunk async for chunk in chunks])
@@ -78,25 +86,6 @@ class OpenAI:
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise KaradaError(f"{place} cannot be reached: {cause}") from None
-
-    async def _answer(self, body: dict[str, Any]) -> httpx.Response:
-        """A response that is a success, and whose body is still to be read."""
-        request = self._http.build_request("POST", locate(self._base_url, PATH), json=body)
-        response = await self._http.send(request, stream=True)
-        if response.status_code in PASSING and (wait_s := _wait_s(response)) <= LONGEST_RETRY_S:
-            await response.aclose()
-            await self._ctx.clock.sleep(wait_s)
-            response = await self._http.send(request, stream=True)
-        if response.is_success:
-            return response
-        content = b""
-        async with aclosing(response):
-            async for chunk in response.aiter_bytes():
-                if len(content := content + chunk) > COMPLAINT_BYTES:
-                    break
-        status, said = response.status_code, _complaint(content[:COMPLAINT_BYTES])
-        hint = " (check plugins.openai.api_key)" * (status in (401, 403))
-        raise KaradaError(f"{printable(self._base_url)} answered {status}{hint}: {said}")
 
     async def _within_limit(self, response: httpx.Response) -> AsyncIterator[bytes]:
         size, limit = 0, self._ctx.config.limits.upload_bytes
@@ -109,16 +98,3 @@ class OpenAI:
     @property
     def _base_url(self) -> str:
         return self._ctx.settings.base_url.removesuffix(PATH)
-
-
-def _wait_s(response: httpx.Response) -> float:
-    with suppress(ValueError):
-        return max(RETRY_S, float(response.headers.get("retry-after", "")))
-    return RETRY_S
-
-
-def _complaint(content: bytes) -> str:
-    said = redact(content.decode(errors="replace"))
-    with suppress(ValueError, RecursionError):
-        return complaint(json.loads(said))
-    return complaint(said)
