@@ -55,6 +55,17 @@ async def test_removing_the_worn_skin_shows_the_fallback_for_good(start, host, f
     assert host.server.skin.name == "Kara"
 
 
+@pytest.mark.parametrize("key", ["skins.active", "avatars.main.skin"])
+async def test_a_skin_that_the_next_start_needs_is_not_removed(start, folder, key):
+    by_avatar = {"avatars": {"main": {"skin": "Mika"}}}
+    host = await start(
+        {"skins": {"dir": folder, "active": "mika"}} if "active" in key else by_avatar
+    )
+    answer = await host.http.delete("/api/skins/Mika")
+    assert (answer.status_code, key in answer.json()["error"]) == (409, True)
+    assert (folder / "Mika/model.glb").exists()
+
+
 async def test_only_the_latest_removals_are_kept(host, folder):
     skins.write(folder, {f"S{number:02}/persona.json": {"name": "s"} for number in range(12)})
     for number in range(12):
