@@ -11,6 +11,7 @@ from karada_plugins.chat import prompting
 from karada_plugins.chat.history import History
 from karada_plugins.chat.reply import Reply
 from karada_plugins.chat.settings import Settings
+from karada_plugins.chat.unopened_reasoning import UnopenedReasoning
 from karada_plugins.contracts import (
     Address,
     Cue,
@@ -128,26 +129,32 @@ class Answer:
 
     async def _write(self, chunks: AsyncGenerator[str]) -> None:
         tags, filters = TagParser(self.prompt.server), SentenceFilter(self._ctx)
-        length, answered = 0, False
+        reasoning, length, answered = UnopenedReasoning(), 0, False
 
         async def take(parts: list[str | Cue]) -> None:
             nonlocal answered
             answered = answered or any(str(part).strip() for part in parts)
             self._pass_on(await filters.feed(parts))
 
+        async def read(texts: list[str]) -> None:
+            nonlocal tags, filters
+            for text in texts:
+                if isinstance(text, StartOver):
+                    tags, filters = TagParser(self.prompt.server), SentenceFilter(self._ctx)
+                    self._start_over()
+                await take(tags.feed(prompting.sendable(text)))
+
         try:
             while (chunk := await self._next(chunks)) is not None:
                 if (length := length + len(chunk)) > LONGEST_REPLY:
                     raise KaradaError("The reply would not end, so it was cut off.", 502)
-                if isinstance(chunk, StartOver):
-                    tags, filters = TagParser(self.prompt.server), SentenceFilter(self._ctx)
-                    self._start_over()
-                await take(tags.feed(prompting.sendable(chunk)))
+                await read(reasoning.feed(chunk))
                 if isinstance(chunk, Thinking):
                     self._pass_on(await filters.pause())
                     self.performance.thinking()
         except CutShortError as error:
             self.cut_short = str(error)
+        await read(reasoning.finish())
         await take(tags.finish())
         self._pass_on(await filters.finish())
         if filters.failed:

@@ -156,6 +156,24 @@ async def test_history_keeps_tags_drops_reasoning_and_is_bounded(start, actor):
     assert actor.prompts[-1].history == (Exchange("two", None, "2" * 12),)
 
 
+@pytest.mark.parametrize(
+    ("written", "reply"),
+    [
+        ("Let me see. [em_sad]</think>\n\n[em_grin]Hi", "[em_grin]Hi"),
+        ("Hi.</think>\n", "Hi."),
+        ("End it with `</think>`, or </think> alone", "End it with `</think>`, or </think> alone"),
+    ],
+)
+@pytest.mark.parametrize("cut", [list, str.splitlines], ids=["letters", "lines"])
+async def test_a_lone_closing_mark_takes_back_what_came_before(start, actor, written, reply, cut):
+    await start()
+    stream = actor.submit("one")
+    await actor.say("one", *cut(written), None)
+    assert (await read(stream)).strip() == reply.removeprefix("[em_grin]")
+    await actor.exchange("two", "ok")
+    assert actor.prompts[-1].history == (Exchange("one", None, reply),)
+
+
 async def test_each_avatar_and_interface_has_its_own_conversations(karada, actor):
     host = await karada("chat", actor, avatars={"mika": {}, "rei": {}})
     mika = host.viewer(avatar="mika")
