@@ -18,11 +18,11 @@ from karada_plugins.kit.performance import Performance
 
 
 @dataclass
-class _Line:
+class _Conversation:
     """One conversation's answers that are not over, in order, each with its task."""
 
     answers: dict[Answer, asyncio.Task[None]] = field(default_factory=dict)
-    front: asyncio.Lock = field(default_factory=asyncio.Lock)
+    writing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class ChatQueue:
@@ -33,7 +33,7 @@ class ChatQueue:
         self.on_change: Callable[[Answer, str | None], None] = lambda answer, text: None
         self.on_forget: Callable[[Address], None] = lambda address: None
         self._ctx = ctx
-        self._lines: dict[Address, _Line] = {}
+        self._conversations: dict[Address, _Conversation] = {}
         self._slots = asyncio.Semaphore(ctx.settings.parallel)
         self._unanswered: set[Answer] = set()
 
@@ -123,8 +123,8 @@ class ChatQueue:
 
     def answers(self, address: Address) -> list[Answer]:
         """Those of a conversation that are not over, oldest first."""
-        line = self._lines.get(address, _Line())
-        return [answer for answer in line.answers if answer.stage != "over"]
+        pending = self._conversations.get(address, _Conversation())
+        return [answer for answer in pending.answers if answer.stage != "over"]
 
     async def forget(self, address: Address) -> None:
         """Erase a conversation, with the replies that are under way in it."""
@@ -146,17 +146,17 @@ class ChatQueue:
             raise KaradaError("Too many messages are waiting. Try again soon.", 429)
 
     def _enqueue(self, answer: Answer) -> None:
-        line = self._lines.setdefault(answer.address, _Line())
-        line.answers[answer] = task = self._ctx.spawn(partial(self._answer, answer, line))
+        pending = self._conversations.setdefault(answer.address, _Conversation())
+        pending.answers[answer] = task = self._ctx.spawn(partial(self._answer, answer, pending))
         task.add_done_callback(lambda _: self._dismiss(answer))
         self._unanswered.add(answer)
-        answer.reply.on_close = partial(_hang_up, answer, task)
+        answer.reply.on_close = partial(_on_stream_closed, answer, task)
 
     def _changed(self, answer: Answer, text: str | None) -> None:
         if answer.stage in ("speaking", "over"):
             self._unanswered.discard(answer)
         if answer.stage == "over":
-            self._lines[answer.address].answers[answer].cancel()
+            self._conversations[answer.address].answers[answer].cancel()
         self.on_change(answer, text)
 
     def _dismiss(self, answer: Answer) -> None:
@@ -164,16 +164,16 @@ class ChatQueue:
         if answer.stage in ("waiting", "writing"):
             answer.reply.end(KaradaError("Karada is stopping.", 503))
         answer.stop(read=answer.prompt.interface != "listen", why=RESTARTED)
-        line = self._lines[answer.address]
-        del line.answers[answer]
-        if not line.answers:
-            del self._lines[answer.address]
+        pending = self._conversations[answer.address]
+        del pending.answers[answer]
+        if not pending.answers:
+            del self._conversations[answer.address]
 
-    async def _answer(self, answer: Answer, line: _Line) -> None:
+    async def _answer(self, answer: Answer, pending: _Conversation) -> None:
         ctx, name = self._ctx, self.responder.name
         self.on_change(answer, None)
         try:
-            async with ctx.clock.timeout(ctx.settings.timeout_s), line.front, self._slots:
+            async with ctx.clock.timeout(ctx.settings.timeout_s), pending.writing, self._slots:
                 await answer.generate(self.responder)
         except KaradaError as error:
             answer.fail(error)
@@ -188,7 +188,7 @@ class ChatQueue:
             answer.finish()
 
 
-def _hang_up(answer: Answer, task: asyncio.Task[None]) -> None:
+def _on_stream_closed(answer: Answer, task: asyncio.Task[None]) -> None:
     """Its interface closed the stream early. Whether it showed any of the text is not known."""
     if answer.stage == "speaking" or task.cancelling():  # the host cancels both when it stops
         return

@@ -1,5 +1,9 @@
 """What a node makes of the log: who is alive, who holds which post, and what has happened.
 
+A post is an avatar or a once-only job, which one node holds at a time. Each new holder begins an
+epoch. The log's records are `ask` (a command), `told` (its events and its answer), `held` (a
+post's new holder), `copy` (an avatar's whole state) and `roll` (the nodes that are alive).
+
 Every node reads the same records in the same order. A command names the epoch that it is for,
 and only that epoch's leader takes it. So once the log shows a new epoch, an older command that
 is still unanswered never will be, and can be sent again with no risk of being applied twice.
@@ -36,6 +40,7 @@ class Follower:
         self.current = False
         """Whether it has read up to where it joined. Until then it only listens."""
         self.jobs_open = False
+        """Whether it may take jobs: no node can still be running one from an earlier era."""
         self._posts: dict[str, tuple[str, int]] = {}
 
     def offers(self) -> list[Write]:

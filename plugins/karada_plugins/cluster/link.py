@@ -112,7 +112,7 @@ class RedisLink:
             await asyncio.sleep(began + self._settings.beat_s - time.perf_counter())
 
     async def _attend(self) -> None:
-        """One spell of being joined. It returns only when the node leaves for good."""
+        """Join, and stay joined until that fails. It returns only when the node leaves for good."""
         store = Store(self._settings, self.node, self._clock)
         async with store.joining(self._place or Place()), asyncio.TaskGroup() as tasks:
             self._outbox.clear()

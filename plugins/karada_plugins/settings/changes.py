@@ -58,7 +58,7 @@ class Change:
         self.content = self.file.edited(self._plugins)
         self.config: Config = self.reloader.parse(self.content)
         for plugin in self._touched.values():
-            self._keep_secrets_home(plugin)
+            self._refuse_secrets_to_new_address(plugin)
             self._validate(plugin)
 
     @property
@@ -173,7 +173,7 @@ class Change:
                 409,
             )
 
-    def _keep_secrets_home(self, plugin: admin.Plugin) -> None:
+    def _refuse_secrets_to_new_address(self, plugin: admin.Plugin) -> None:
         """A new address gets only the secrets that came with it."""
         old, new = self._now.table(plugin), self._now.table(plugin, self.config)
         settings = list(settings_of(self._model(plugin), old, new))

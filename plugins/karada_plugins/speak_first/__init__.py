@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from karada_host import Context, KaradaError, Phase, Turn, hookimpl
 from karada_plugins.contracts import Address, ChatControl, LiveChat, LiveSource
 
-GLANCE_S = 0.25
+STEP_S = 0.25
 HOUR_S = 3600
 
 
@@ -108,7 +108,7 @@ class SpeakFirst:
         """Wait until it has been said, or until somebody speaks, begins a turn or pauses."""
         own = None
         while True:
-            await self._ctx.clock.sleep(GLANCE_S)
+            await self._ctx.clock.sleep(STEP_S)
             contexts = self._server.get_contexts()
             turns = {c.context_id: c.source for c in contexts if c.context_id.startswith("turn-")}
             own = own or next((id_ for id_, source in turns.items() if source == interface), None)

@@ -1,4 +1,4 @@
-"""Reading `<skins>/temp`. The clips on disk are the truth; `meta.json` only tells of them."""
+"""Reading `<skins>/temp`. The clips on disk are what counts; `meta.json` only describes them."""
 
 from codecs import BOM_UTF8
 from contextlib import suppress

@@ -56,7 +56,7 @@ class Connection:
 
     @contextmanager
     def replaying(self) -> Iterator[None]:
-        """A replay is on top of the limit, or a large one would call for itself without end."""
+        """A replay does not count against the limit, or a large one would cause the next."""
         self._limit = math.inf
         yield
         self._limit = self._ctx.settings.backlog_bytes + self._pipe.backlog()

@@ -19,7 +19,7 @@ class Pipe(Protocol):
     async def drained(self) -> None: ...
 
     def pulse(self) -> bool:
-        """Whether the viewer has shown life since the last pulse. Asks it to show more."""
+        """Whether the viewer has sent anything since the last call. It also pings the viewer."""
 
     def abort(self) -> None:
         """Give up on what is unsent."""
