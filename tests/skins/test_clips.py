@@ -121,7 +121,7 @@ def test_feet_stay_flat_where_they_stand(name, figure):
     rest = FIGURES[figure]
     places, turns = CLIPS[name].play(rest)
     for foot in ("leftFoot", "rightFoot"):
-        assert abs(places[foot] - rest[foot][1]).max() < (0.0001 if figure == "kara" else 0.015)
+        assert abs(places[foot] - rest[foot][1]).max() < (0.0001 if figure == "kara" else 0.008)
         assert turns[foot][:, 1, 1] == pytest.approx(1, abs=1e-5)
 
 
@@ -140,6 +140,6 @@ def test_hands_stay_out_of_the_head_and_trunk(name, figure):
 @every_clip
 def test_no_frame_could_be_taken_for_a_t_pose(name):
     places, _ = CLIPS[name].play(KARA)
-    arms = np.array([places[f"{side}Hand"] - places[f"{side}UpperArm"] for side in SIDES])
+    arms = np.array([places[f"{side}LowerArm"] - places[f"{side}UpperArm"] for side in SIDES])
     sideways = abs(arms[..., 0]) / np.linalg.norm(arms, axis=-1)
-    assert sideways.min(axis=0).max() < np.sin(np.radians(70))
+    assert sideways.min(axis=0).max() < np.sin(np.radians(50))

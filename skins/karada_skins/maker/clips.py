@@ -9,7 +9,7 @@ from .stance import BREATH, STANCE, standing, weight_on
 from .take import FPS, Pose, Take, both, left, right
 
 # Hands held ready in front of the waist, which all talking starts from.
-CONVERSING: Pose = both(out=2, forward=8, roll=-14, elbow=52, palm=42, wrist=-8, spread=4)
+CONVERSING: Pose = both(out=2, forward=10, roll=-7, elbow=56, palm=42, wrist=-8, spread=4)
 
 
 def idle() -> Take:
@@ -66,7 +66,7 @@ def think() -> Take:
     intro, loop, outro = 1.2, 4.8, 0.9
     take = Take(intro + loop + outro, STANCE)
     end = take.seconds - 0.12
-    chin = right(out=-7, forward=47, roll=21, elbow=101, palm=52, wrist=-4, curl=56, index=-46)
+    chin = right(out=-7, forward=43, roll=19, elbow=101, palm=52, wrist=-4, curl=56, index=-46)
     take.hold(chin, 0, end, rise=0.62)
     take.hold(left(out=-2, forward=24, roll=42, elbow=62, palm=20, curl=14), 0.05, end, rise=0.6)
     take.hold({"tilt": 8, "nod": -7, "turn": 9, "shift": -0.012, "sway": -2.5}, 0, end)
@@ -127,14 +127,14 @@ def talk() -> Take:
     take.swing({"turn": 4, "twist": 2.5}, 2.4)
     take.swing(left(elbow=7, roll=-6) | right(elbow=-7, roll=6), 4.8)
     for at, hand in ((0.6, right), (1.35, right), (2.3, left), (3.05, both), (3.95, left)):
-        take.beat(hand(forward=5, elbow=22, roll=-18, palm=20, wrist=-9, curl=-10), at, 1.05)
+        take.beat(hand(forward=5, elbow=22, roll=-12, palm=20, wrist=-9, curl=-10), at, 1.05)
         take.beat({"nod": 4, "bow": 1, "crouch": 0.002}, at + 0.1)
     return take
 
 
 def offer() -> Take:
     take = _talking(3.2)
-    take.hold(both(out=2, forward=6, roll=-13, elbow=14, palm=42, curl=-12, spread=6), 0.15, 2.9)
+    take.hold(both(forward=6, roll=-10, elbow=14, palm=42, curl=-12, spread=6), 0.15, 2.9)
     take.hold({"tilt": -7, "nod": -3} | both(shrug=6), 0.25, 2.8)
     for at in (1.1, 1.8):
         take.beat(both(elbow=-10, wrist=-9) | {"nod": 4, "crouch": 0.004}, at)
@@ -143,7 +143,7 @@ def offer() -> Take:
 
 def make_a_point() -> Take:
     take = _talking(3.2)
-    finger = right(out=9, forward=16, roll=-16, elbow=48, palm=-62, curl=55, index=-66, thumb=10)
+    finger = right(out=5, forward=14, roll=-16, elbow=44, palm=-62, curl=55, index=-66, thumb=10)
     take.hold(finger | left(elbow=-25) | {"tilt": 6, "twist": 5}, 0.15, 2.9)
     for at in (1, 1.5, 2):
         take.beat(right(elbow=-12, wrist=10) | {"nod": 4.5, "bow": 1.5}, at, 0.5)
@@ -153,9 +153,9 @@ def make_a_point() -> Take:
 def weigh_up() -> Take:
     take = _talking(4)
     for hand, side, start in ((left, 1, 0.15), (right, -1, 1.7)):
-        open_hand = hand(out=3, forward=8, roll=-14, elbow=16, palm=44, curl=-12, spread=6)
+        open_hand = hand(forward=8, roll=-9, elbow=16, palm=44, curl=-12, spread=6)
         take.hold(
-            open_hand | {"turn": 9 * side, "tilt": 6 * side, "twist": 5 * side}, start, start + 2.1
+            open_hand | {"turn": 10 * side, "tilt": 6 * side, "twist": 2 * side}, start, start + 2.1
         )
         take.beat(hand(elbow=-11, wrist=-8) | {"nod": 4, "crouch": 0.003}, start + 1)
     return take

@@ -29,11 +29,11 @@ def _once(seconds: float, description: str) -> Take:
 def greet() -> Take:
     take = _once(2.8, "Wave hello or goodbye")
     raised = right(
-        out=21, forward=35, roll=-54, elbow=79, palm=-24, wrist=-12, curl=-18, spread=14, thumb=-15
+        out=14, forward=38, roll=-42, elbow=84, palm=-24, wrist=-18, curl=-18, spread=14, thumb=-15
     )
     take.hold(raised, 0.05, 2.65, rise=0.5)
-    take.hold({"tilt": 9, "lean": 4, "shift": -0.01} | left(out=7, wrist=-22), 0.1, 2.65)
-    take.swing(right(roll=-13, wave=-17) | {"lean": 0.8}, 0.48, during=(0.4, 2.2))
+    take.hold({"tilt": 9, "lean": 4, "shift": -0.008} | left(wrist=-10), 0.1, 2.65)
+    take.swing(right(roll=-10, wave=-18) | {"lean": 0.8}, 0.48, during=(0.4, 2.2))
     take.beat({"crouch": 0.012}, 0.25)
     take.feel(0.3, 2.1, happy=1)
     return take
@@ -57,7 +57,7 @@ def shake() -> Take:
 def bow() -> Take:
     take = _gesture(2.6, "Bow, in thanks or apology")
     take.beat({"bow": -3, "nod": -2} | both(shrug=3), 0.25, 0.55)
-    take.hold({"hinge": 22, "bow": 17, "nod": 1}, 0.3, 2.45, rise=0.7, fall=0.9)
+    take.hold({"hinge": 16, "bow": 24, "nod": 1}, 0.3, 2.45, rise=0.7, fall=0.9)
     take.hold(both(forward=20, out=-1, elbow=4, palm=-18), 0.25, 2.45, rise=0.7, fall=0.9)
     take.feel(0.6, 1.7, blink=1)
     take.feel(0.2, 2.4, smile=0.5)
@@ -79,12 +79,12 @@ def clap() -> Take:
 def cheer() -> Take:
     take = _gesture(2.8, "Throw both fists up in joy")
     take.hold(both(elbow=92, forward=22, **FIST), 0, 2.65, rise=0.4, fall=0.7)
-    take.beat({"crouch": 0.022, "bow": 8, "nod": 6}, 0.35, 0.65)
-    raised = both(out=58, forward=104, roll=26, elbow=-86, palm=30, shrug=10)
+    take.beat({"crouch": 0.02, "bow": 8, "nod": 6}, 0.35, 0.65)
+    raised = both(out=29, forward=82, roll=-22, elbow=-80, palm=30, shrug=10)
     take.hold(raised | {"bow": -6, "nod": -9}, 0.3, 2.45, rise=0.55, fall=0.8)
     for at in (1.15, 1.6):
         take.pulse(
-            both(forward=-34, out=-6, elbow=20, roll=-25) | {"crouch": 0.012, "nod": 3}, at, 0.45
+            both(forward=-44, out=-6, elbow=38, roll=-14) | {"crouch": 0.012, "nod": 3}, at, 0.45
         )
     take.feel(0.3, 2.3, happy=1)
     return take
@@ -92,7 +92,7 @@ def cheer() -> Take:
 
 def shrug() -> Take:
     take = _gesture(2.2, "Shrug: who knows?")
-    palms_up = both(forward=7, roll=-42, elbow=72, palm=98, wrist=-20, spread=8, curl=-10)
+    palms_up = both(forward=7, roll=-42, elbow=74, palm=98, wrist=-20, spread=8, curl=-10)
     take.hold(palms_up, 0.05, 2.05, rise=0.55)
     take.hold(both(shrug=17) | {"tilt": 9, "nod": -2, "lean": -2}, 0.2, 1.7, rise=0.4, fall=0.55)
     take.feel(0.2, 1.7, puzzled=1, browInnerUp=0.7)
@@ -102,8 +102,8 @@ def shrug() -> Take:
 def point() -> Take:
     take = _gesture(2.4, "Point at something beside you")
     finger = FIST | {"index": -74}
-    take.hold(left(out=34, forward=54, roll=-4, elbow=-6, palm=-16, **finger), 0.1, 2.25)
-    take.beat(left(elbow=58, out=-8), 0.36, 0.75)
+    take.hold(left(out=40, forward=54, roll=-6, elbow=-4, palm=-16, **finger), 0.1, 2.25)
+    take.beat(left(elbow=54, out=-8), 0.36, 0.75)
     take.beat(left(elbow=16, wrist=-6), 1.15, 0.45)
     take.hold({"twist": 8, "swivel": 3, "shift": 0.008}, 0.05, 2.25)
     take.hold({"turn": 22}, 0, 1.55, rise=0.45, fall=0.5)
@@ -146,7 +146,7 @@ def sigh() -> Take:
 def welcome() -> Take:
     take = _gesture(2.6, "Open your arms in welcome")
     take.beat(both(elbow=48, forward=12) | {"bow": 3, "crouch": 0.006}, 0.4, 0.95)
-    wide = both(out=12, forward=20, roll=-54, elbow=30, palm=48, wrist=-14, spread=9, **FLAT)
+    wide = both(out=10, forward=22, roll=-48, elbow=30, palm=48, wrist=-14, spread=9, **FLAT)
     take.hold(wide | {"bow": -4, "tilt": 6}, 0.25, 2.45, rise=0.7, fall=0.8)
     take.beat({"nod": 6}, 1.3, 0.7)
     take.feel(0.3, 2.2, smile=1)
@@ -175,7 +175,7 @@ def wait() -> Take:
 def peace() -> Take:
     take = _gesture(2.4, "Make a V sign, playfully")
     fingers = {"curl": 62, "index": -74, "middle": -82, "thumb": 12, "split": 13}
-    arm = right(out=25, forward=40, roll=-48, elbow=76, palm=-16, wrist=-24, wave=8, **fingers)
+    arm = right(out=17, forward=40, roll=-42, elbow=82, palm=-18, wrist=-24, wave=8, **fingers)
     take.hold(arm, 0.05, 2.25, rise=0.5)
     take.hold(weight_on(1) | {"tilt": 9, "lean": 3}, 0.1, 2.25)
     take.beat({"crouch": 0.01}, 0.35)
@@ -187,9 +187,9 @@ def dance() -> Take:
     take = _gesture(4, "Do a little happy dance")
     span, step = (0.2, 3.75), 0.5
     take.hold(both(out=10, forward=12, elbow=76, roll=-12, **FIST), 0, 3.85, rise=0.5)
-    take.hold({"crouch": 0.014}, *span, rise=0.3, fall=0.4)
-    take.swing({"crouch": 0.009, "nod": 3}, step, during=span)
-    hips: Pose = {"shift": 0.015, "sway": 3, "lean": 4, "tilt": 6, "twist": 9}
+    take.hold({"crouch": 0.008}, *span, rise=0.3, fall=0.4)
+    take.swing({"crouch": 0.007, "nod": 3}, step, during=span)
+    hips: Pose = {"shift": 0.014, "sway": 1.1, "lean": 5, "tilt": 6, "twist": 9}
     arms = left(forward=-16, elbow=-16) | right(forward=16, elbow=16)
     take.swing(hips | arms, 2 * step, 0.125, during=span)
     take.feel(0.3, 3.6, happy=0.9)
@@ -198,9 +198,11 @@ def dance() -> Take:
 
 def fidget() -> Take:
     take = _gesture(3, "Look away and fidget, shy or embarrassed")
-    take.hold(both(forward=-26, out=3, elbow=4, roll=4, shrug=8), 0.05, 2.85)
+    fingertips = both(out=-5, forward=38, roll=33, elbow=52, palm=24, curl=50, index=-30, shrug=7)
+    take.hold(fingertips, 0.05, 2.85)
+    take.swing(both(roll=3, index=8), 0.5, during=(0.6, 2.3))
     take.hold({"nod": 11, "turn": -15, "tilt": -7, "bow": 3}, 0.1, 2.8)
-    take.swing({"twist": 7, "swivel": 4, "turn": -3}, 1.2, during=(0.3, 2.8))
+    take.swing({"twist": 8, "swivel": 3, "turn": -3}, 1.2, during=(0.3, 2.8))
     take.feel(0.2, 2.6, blush=1, smile=0.5)
     return take
 

@@ -27,7 +27,7 @@ Rotations = dict[str, Floats]
 SIDES = {"left": 1, "right": -1}
 TOE_OUT = 8
 # Metres a degree by which the hips go back as they tip forwards, to keep the balance.
-SEAT_BACK = 0.001
+SEAT_BACK = 0.0003
 # A straight knee snaps when it starts to bend, so it stays just short of straight.
 LONGEST_REACH = 0.9985
 

@@ -16,7 +16,7 @@ BREATH: Pose = {"bow": -1.3, "nod": 0.9} | both(shrug=1.6, out=1.2, elbow=1.5)
 
 def weight_on(side: float) -> Pose:
     """The weight on her left leg (1) or her right (-1). That hip rises, and its shoulder drops."""
-    trunk = {"shift": 0.017, "sway": 3.6, "swivel": -2.5, "lean": 1.6, "twist": 2, "tilt": -3}
+    trunk = {"shift": 0.017, "sway": 2.8, "swivel": -2.5, "lean": 2, "twist": 2, "tilt": -3}
     arms = left(out=4, forward=-2) | right(out=-3, forward=2)
     return {name: side * value for name, value in (trunk | arms).items()}
 
