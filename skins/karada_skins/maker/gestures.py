@@ -114,7 +114,7 @@ def point() -> Take:
 def thumbs_up() -> Take:
     take = _gesture(2.2, "Give a thumbs up: well done, or agreed")
     fist = FIST | {"thumb": -122}
-    arm = right(out=6, forward=33, roll=-7, elbow=69, palm=40, wrist=16, wave=-4, **fist)
+    arm = right(out=12, forward=33, roll=-26, elbow=66, palm=34, wrist=16, wave=-4, **fist)
     take.hold(arm, 0.05, 2.05, rise=0.5)
     take.beat(right(forward=9, elbow=-14) | {"nod": 7, "crouch": 0.005}, 0.8)
     take.hold({"tilt": -6, "twist": 5} | weight_on(-0.6), 0.1, 2.05)
@@ -198,9 +198,9 @@ def dance() -> Take:
 
 def fidget() -> Take:
     take = _gesture(3, "Look away and fidget, shy or embarrassed")
-    fingertips = both(out=-5, forward=38, roll=33, elbow=52, palm=24, curl=50, index=-30, shrug=7)
-    take.hold(fingertips, 0.05, 2.85)
-    take.swing(both(roll=3, index=8), 0.5, during=(0.6, 2.3))
+    fingertips = both(out=-5, forward=36, roll=28, elbow=56, palm=24, wrist=-8, curl=56, index=-30)
+    take.hold(fingertips | both(shrug=7), 0.05, 2.85)
+    take.swing(both(roll=2, index=8), 0.5, during=(0.6, 2.3))
     take.hold({"nod": 11, "turn": -15, "tilt": -7, "bow": 3}, 0.1, 2.8)
     take.swing({"twist": 8, "swivel": 3, "turn": -3}, 1.2, during=(0.3, 2.8))
     take.feel(0.2, 2.6, blush=1, smile=0.5)
