@@ -126,6 +126,19 @@ def test_the_eyes_hold_the_user_to_listen_and_at_a_sentences_end(puppet):
         assert off_the_user(puppet.after(1)) < 2
 
 
+def test_an_avatar_that_stands_turned_looks_at_the_camera_to_listen(puppet):
+    def looks(state):
+        """Degrees to the figure's left, of the head and of the eyes."""
+        frames = take(puppet, descriptor={}, state=state, seconds=2).values()
+        return np.mean([head(f)[1] + np.array([0, 20 * f["gaze"]["x"]]) for f in frames], axis=0)
+
+    puppet.page.evaluate("karada.setStaging({angle: -30})")
+    face, eyes = looks("listen")
+    assert 18 < face < 28
+    assert eyes == pytest.approx(30, abs=2)
+    assert abs(looks("idle")[0]) < 5
+
+
 def test_a_late_joiner_shows_the_same_head_eyes_hands_and_lips(open_page, served, puppet):
     late = Puppet(open_page, served)
     lipsync = QUESTION | {"consonants": [[0, "sil", 0], [3.9, "PP", 1], [4.1, "sil", 0]]}

@@ -10,7 +10,15 @@ import type { Persona } from "../wire";
 import { GLANCE as EYE_RANGE } from "./controls";
 import { glanceAt } from "./eyes";
 import type { Face } from "./face";
-import { awayIn, contactIn, type Direction, eyeMovementOf, restIn } from "./gaze";
+import {
+  addressesUser,
+  awayIn,
+  contactIn,
+  type Direction,
+  eyeMovementOf,
+  restIn,
+  turnToCamera,
+} from "./gaze";
 
 const { clamp, damp, degToRad, lerp, smoothstep } = MathUtils;
 
@@ -70,11 +78,12 @@ function turnHead(pose: Pose, x: number, y: number, z: number): void {
   bend(pose, "head", x * rest, y * rest, z * rest);
 }
 
-/** The gaze that looks straight out of the picture from a head that the pose has turned. */
-function towardsUser(pose: Pose): Direction {
+/** The gaze that looks at the camera from a head that the pose has turned. */
+function towardsUser(pose: Pose, angle: number): Direction {
   turn.identity();
   for (const bone of SPINE) turn.premultiply(pose.turns.of(bone));
-  const { x, y, z } = facing.set(0, 0, 1).applyQuaternion(turn.invert());
+  facing.set(-Math.sin(degToRad(angle)), 0, Math.cos(degToRad(angle)));
+  const { x, y, z } = facing.applyQuaternion(turn.invert());
   const able = 1 - smoothstep(Math.acos(clamp(z, -1, 1)), HOLD.from, HOLD.until);
   const held = (amount: number) => able * clamp(amount / EYE_RANGE, -HOLD.most, HOLD.most);
   return { x: held(x), y: held(y) };
@@ -84,6 +93,8 @@ export class BodyLanguage {
   readonly prosody = new Prosody();
   /** Set by this page's app. It takes the place of the resting gaze and of eye contact. */
   ownGaze: Direction | undefined;
+  /** Degrees by which this page's staging turns the avatar away from the camera. */
+  angle = () => 0;
 
   private persona: Persona = {};
   private amounts = amountsOf({});
@@ -119,9 +130,16 @@ export class BodyLanguage {
       this.timeline.mix(now, SHIFT_S.head, (each) => {
         return this.contactAmount(each) * Math.max(contactIn(each), accents.sentenceEnd);
       });
-    const user = towardsUser(pose);
-    const head = this.lookAt(now, SHIFT_S.head, accents);
+    const angle = this.angle();
     const follows = this.amounts.head_follows_gaze;
+    if (angle !== 0) {
+      const addressing = this.timeline.mix(now, SHIFT_S.head, (each) => {
+        return addressesUser(each) ? this.contactAmount(each) : 0;
+      });
+      turnHead(pose, 0, (1 - own.share) * follows * addressing * turnToCamera(angle), 0);
+    }
+    const user = towardsUser(pose, angle);
+    const head = this.lookAt(now, SHIFT_S.head, accents);
     turnHead(pose, -FOLLOW.up * follows * head.y, FOLLOW.turn * follows * head.x, 0);
 
     const eyes = this.lookAt(now, SHIFT_S.eyes, accents);

@@ -20,6 +20,11 @@ const CONTACT = new Map([
 const THINKING = { period: 3.2, x: 0.65, y: 0.6 };
 const TALKING = { period: 4.6, x: 0.55, y: 0.25, held: 0.9 };
 
+/** The states in which an avatar that stands turned looks where its body faces. */
+const ABSORBED = ["idle", "think", "write"];
+/** The head's share of a turn to the camera; then, in degrees, its limit and where it gives up. */
+const TO_CAMERA = { share: 0.8, most: 50, from: 80, until: 120 };
+
 export function eyeMovementOf(persona: Persona, play: Play): EyeHabits["eye_movement"] & object {
   return { ...persona.defaults?.eye_movement, ...play.descriptor.eye_movement };
 }
@@ -27,6 +32,17 @@ export function eyeMovementOf(persona: Persona, play: Play): EyeHabits["eye_move
 /** From 0 to 1. */
 export function contactIn(play: Play): number {
   return CONTACT.get(play.state) ?? 0;
+}
+
+export function addressesUser(play: Play): boolean {
+  return !ABSORBED.includes(play.state);
+}
+
+/** Degrees to its left by which the head turns to face the camera, at a staging's `angle`. */
+export function turnToCamera(angle: number): number {
+  const { share, most, from, until } = TO_CAMERA;
+  const able = 1 - MathUtils.smoothstep(Math.abs(angle), from, until);
+  return able * MathUtils.clamp(-share * angle, -most, most);
 }
 
 /** The resting gaze that the persona or the clip's descriptor gives. */

@@ -50,6 +50,7 @@ export function stageOverlay(viewer: Viewer): void {
     paint(own.backdrop ?? (saved?.background ? { picture: saved.background } : {}));
   };
   stage.camera.chosen = asked.camera;
+  viewer.bodyLanguage.angle = () => stage.camera.placementFor(stage.camera.shot).angle;
   events.on("staging", apply);
   events.on("restage", (values) => {
     own = { ...asked, ...readStaging(values) };
