@@ -148,7 +148,7 @@ def test_eyes_closed_is_capped_pauses_the_eyes_and_is_eased_back_by_reset_eyes(p
 
     puppet.play("idle", descriptor=STILL, state="reset", reset_eyes=True)
     opening = series(puppet, "blink")
-    assert opening[0] > 0.6, "one frame of the persona's decay"
+    assert opening[0] == pytest.approx(math.exp(-20 * 0.02)), "one frame of the persona's decay"
     assert opening[-1] == 0
 
 
