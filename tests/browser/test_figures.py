@@ -124,5 +124,6 @@ def test_a_close_up_follows_a_crouch_and_culls_nothing(open_page, served, figure
     assert anatomy.at(crouched, "head")[1] < 0.7 * anatomy.at(upright, "head")[1]
     assert triangles == all_triangles
     head = puppet.page.evaluate("at => puppet.project(at)", crouched["bones"]["head"])
-    assert all(0.1 < each < 0.9 for each in head)
-    assert crouched["box"]["cover"] > 0.1  # it backs off for the hands, which this clip holds out
+    assert 0.1 < head[0] < 0.9
+    assert 0.25 < head[1] < 0.9, "the face, which hangs below that joint, shows too"
+    assert crouched["box"]["cover"] > 0.17  # it backs off for the hands, which this clip holds out

@@ -53,6 +53,11 @@ def height_in_picture(puppet, frame, bone):
     return puppet.page.evaluate("at => puppet.project(at)", frame["bones"][bone])[1]
 
 
+def scale(puppet):
+    """How large things look, in picture heights a metre."""
+    return puppet.page.evaluate("puppet.project([0, 2, 0])[1] - puppet.project([0, 1, 0])[1]")
+
+
 @pytest.mark.parametrize("figure", ["Kara", SMALL_HEAD])
 def test_each_shot_shows_its_part_and_cuts_nothing_off_at_the_sides(wearing, figure):
     puppet, faults = wearing(figure), []
@@ -73,9 +78,11 @@ def test_each_shot_shows_its_part_and_cuts_nothing_off_at_the_sides(wearing, fig
                 "is no upper body": shot == "bust" and not (knee < 0 < head and hips > -0.45),
                 "is no close-up": shot == "face" and not chest < 0 < head,
             }
+            at_rest = scale(puppet)
             puppet.play("greet", loop=False)
             boxes = [box, *(frame["box"] for frame in puppet.step(0.27, 5, look=True))]
             checks["is cut at a side"] = any(b["left"] == 0 or b["right"] == 1 for b in boxes)
+            checks["backs off far for a wave"] = scale(puppet) < 0.45 * at_rest
             checks["is cut at the top"] = any(b["top"] == 0 for b in boxes)
             faults += [f"{shot} in {shape} {fault}" for fault, found in checks.items() if found]
     assert not faults, "\n".join(faults)
@@ -101,6 +108,17 @@ def test_the_camera_holds_still_through_a_clip_and_a_late_page_agrees(wearing):
     late.after(0.6)
     for puppet in (early, late):
         assert picture_of_a_point(puppet) == pytest.approx(cheering, abs=0.002)
+
+
+def test_talking_does_not_drive_the_camera_back_from_a_person(wearing):
+    puppet = wearing(SLIM)
+    puppet.page.evaluate("karada.setCamera('bust')")
+    puppet.play("idle")
+    puppet.after(2)
+    at_rest = scale(puppet)
+    puppet.play("talk")
+    puppet.after(2)
+    assert scale(puppet) == pytest.approx(at_rest, rel=0.05)
 
 
 def degrees_out(frame):

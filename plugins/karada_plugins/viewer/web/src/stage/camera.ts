@@ -65,23 +65,19 @@ export class Camera {
       eased[key] = MathUtils.damp(eased[key], orbit[key], ORBIT_RATE, elapsed);
     }
     const framing = this.frame(outline, placement.angle);
-    const reach = this.reachAt(framing, timeline, now);
-    const posed = framing.measure(pose, reach.bottom);
+    const reach = framing.measure(pose, this.reachAt(framing, timeline, now));
     // A figure that was made small has room already, and should stay where it was put.
     const needed = MathUtils.smoothstep(placement.zoom, 0.7, 1);
     for (const edge of EDGES) {
-      reach[edge] = MathUtils.lerp(
-        framing.atRest[edge],
-        Math.max(reach[edge], posed[edge]),
-        needed,
-      );
+      reach[edge] = MathUtils.lerp(framing.atRest[edge], reach[edge], needed);
     }
 
     const fitted = framing.half(reach);
     const halfHeight = (reach.top + reach.bottom) / 2;
     const tuned = this.shot === (asShot(this.preferred.shot) ?? "full") ? this.preferred : {};
-    // A close shot keeps its lower edge, so the height that a narrow picture has to spare is above.
     centre.copy(framing.anchor);
+    centre.x += framing.pan(reach);
+    // A close shot keeps its lower edge, so the height that a narrow picture has to spare is above.
     centre.y += (this.shot === "full" ? halfHeight : fitted) - reach.bottom;
     centre.y += numberOr(tuned.raise, 0, -1) * 2 * halfHeight;
     // Zooming in on a full shot should end at the face, not at the belt.

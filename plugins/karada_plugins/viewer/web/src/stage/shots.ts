@@ -1,8 +1,10 @@
 /** What each shot must show of a figure, whatever its build and the picture's shape. */
 
 import { Euler, MathUtils, Quaternion, Vector3 } from "three";
+import { turnToCamera } from "../face/gaze";
 import { fitArms } from "../rig/arms";
 import { Pose, standAtEase } from "../rig/pose";
+import { Y } from "../rig/stance";
 import type { Outline } from "./outline";
 
 export const SHOTS = ["full", "bust", "face"] as const;
@@ -21,7 +23,7 @@ export const PITCH = 0.07;
 /** Room for hair and gills, which swing, and for a line of air around the figure. */
 const AIR = 1.07;
 /** What is this steeply below the picture's edge begins to count, so that nothing enters at once. */
-const APPROACH = 4;
+const APPROACH = 3;
 /** Room at rest for what talking and shifting weight need, so that the camera need not move. */
 const ROOM = {
   full: { side: 1.12, top: 1.03 },
@@ -34,14 +36,18 @@ const CUTS_TRIED = 12;
 /** The part of a head's sideways movement that each shot follows. */
 const FOLLOW = { full: 0, bust: 0.3, face: 0.8 };
 
-/** How far the picture must extend from its anchor, in metres. */
+/**
+ * How far the picture must extend from its anchor, in metres.
+ * `left` and `right` are divided by the picture's aspect, so that they compare with heights.
+ */
 export interface Reach {
-  side: number;
+  left: number;
+  right: number;
   top: number;
   bottom: number;
 }
 
-export const EDGES = ["side", "top", "bottom"] as const;
+export const EDGES = ["left", "right", "top", "bottom"] as const;
 
 /** One shot of one figure. Its points are in the camera's axes, with the origin on the floor. */
 export class Framing {
@@ -87,52 +93,58 @@ export class Framing {
     };
     const loosest = halfAt(0) * (aspect < 1 ? LOOSER.upright : LOOSER.wide);
     for (let step = CUTS_TRIED; halfAt(step) > loosest && step > 0; ) step--;
-    const { side, top, bottom } = this.measure(rest);
-    this.atRest = { side: side * ROOM[shot].side, top: top * ROOM[shot].top, bottom };
+    // Gills and ears look wider once the head turns to the camera.
+    const ahead = this.measure(rest);
+    const turned = MathUtils.degToRad(turnToCamera(-MathUtils.radToDeg(around)));
+    rest.turns.of("head").setFromAxisAngle(Y, turned);
+    const { left, right, top, bottom } = this.measure(rest, ahead);
+    const side = Math.max(left, right) * ROOM[shot].side;
+    this.atRest = { left: side, right: side, top: top * ROOM[shot].top, bottom };
   }
 
   /** Half of the height of the smallest picture that holds a reach. */
-  half({ side, top, bottom }: Reach): number {
-    return Math.max(side, (top + bottom) / 2);
+  half({ left, right, top, bottom }: Reach): number {
+    return Math.max(left + right, top + bottom) / 2;
+  }
+
+  /** Metres by which that picture's middle is right of the anchor: as few as will do. */
+  pan(reach: Reach): number {
+    const half = this.half(reach);
+    return this.aspect * MathUtils.clamp(0, reach.right - half, half - reach.left);
   }
 
   /** What all of a clip's poses need. */
   measureAll(poses: () => Iterable<Pose>): Reach {
-    const reach = { ...this.atRest };
-    const include = (lowered: number) => {
-      for (const pose of poses()) {
-        const needed = this.measure(pose, lowered);
-        for (const edge of EDGES) reach[edge] = Math.max(reach[edge], needed[edge]);
-      }
+    const extend = (reach: Reach) => {
+      for (const pose of poses()) this.measure(pose, reach);
+      return reach;
     };
-    include(0);
+    const reach = extend({ ...this.atRest });
     if (this.shot === "full") return reach;
     // A close shot that backs off far shows more of the body, and not more empty space above it.
     const growth = this.half(reach) / this.half(this.atRest);
     const spare = 2 * this.half(reach) - reach.top;
-    reach.bottom = Math.min(0.65 * spare, this.cut) * MathUtils.smoothstep(growth, 1.15, 1.5);
-    if (reach.bottom > 0) include(reach.bottom);
-    return reach;
+    const bottom = Math.min(0.65 * spare, this.cut) * MathUtils.smoothstep(growth, 1.15, 1.5);
+    return bottom > 0 ? extend({ ...reach, bottom }) : reach;
   }
 
   /**
-   * What a pose needs, with a close shot's edge `lowered` below the anchor.
-   * `side` is the half height at which the picture is just wide enough.
+   * Extends `reach` to what a pose needs. A close shot's `bottom` stays: what is below it is cut.
    * It also moves `anchor`: a close shot follows a head that goes far, as in a crouch.
    */
-  measure(pose: Pose, lowered = 0): Reach {
+  measure(pose: Pose, reach: Reach = { left: 0, right: 0, top: 0, bottom: 0 }): Reach {
     const { outline, anchor, aspect, shot } = this;
     outline.place(pose, this.view);
     anchor.subVectors(outline.head, this.restingHead);
     const [strayed, sideways] = [anchor.length(), anchor.x];
-    anchor.multiplyScalar(strayed > this.slack ? (1 - this.slack / strayed) ** 2 : 0);
+    anchor.multiplyScalar(MathUtils.smoothstep(strayed, this.slack, 4 * this.slack));
     anchor.x = MathUtils.lerp(anchor.x, sideways, FOLLOW[shot]);
     anchor.y += this.cut;
 
-    const reach = { side: 0, top: 0, bottom: 0 };
     const margin = (point: Vector3) => (point.z - anchor.z) * TAPER;
     const above = (point: Vector3) => point.y - anchor.y - margin(point);
-    const side = (point: Vector3) => (AIR * Math.abs(point.x - anchor.x)) / aspect + margin(point);
+    const side = (point: Vector3, way: number) =>
+      (way * AIR * (point.x - anchor.x)) / aspect + margin(point);
     for (const { isArm, points } of outline.parts) {
       for (const point of points) {
         const height = above(point);
@@ -141,20 +153,22 @@ export class Framing {
           reach.top = Math.max(reach.top, 1.03 * (height + 2 * margin(point)));
         }
         if (shot === "full") reach.bottom = Math.max(reach.bottom, -0.4 * this.cut - height);
-        const wide = side(point);
-        if (wide <= reach.side) continue;
-        const depth = -height - lowered;
+        const way = point.x < anchor.x ? -1 : 1;
+        const wide = side(point, way);
+        if (wide <= (way < 0 ? reach.left : reach.right)) continue;
+        const edge = way < 0 ? "left" : "right";
+        const depth = -height - reach.bottom;
         if (shot === "full" || depth <= 0) {
-          reach.side = wide;
+          reach[edge] = wide;
           continue;
         }
-        reach.side = Math.max(reach.side, wide - (APPROACH * depth) / aspect);
+        reach[edge] = Math.max(reach[edge], wide - (APPROACH * depth) / aspect);
         // The part may still cross the lower edge, on its way to this point.
         for (const other of points) {
-          const inside = above(other) + lowered;
+          const inside = above(other) + reach.bottom;
           if (inside <= 0) continue;
-          const crossing = MathUtils.lerp(side(other), wide, inside / (inside + depth));
-          reach.side = Math.max(reach.side, crossing);
+          const crossing = MathUtils.lerp(side(other, way), wide, inside / (inside + depth));
+          reach[edge] = Math.max(reach[edge], crossing);
         }
       }
     }
