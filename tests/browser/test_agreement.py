@@ -42,6 +42,10 @@ def vrm(document):
     return document["extensions"]["VRMC_vrm"]
 
 
+def primitive(document):
+    return document["meshes"][0]["primitives"][0]
+
+
 def made_clips():
     def face_first(document):
         (take,) = document["animations"]
@@ -61,6 +65,9 @@ def made_clips():
         "a slide first.vrma": changed(WAVE, face_first),
         "bad prop only.fbx": specimens.humanoid_fbx({"Prop": 4}),
         "bad ik.fbx": specimens.humanoid_fbx({"take": 3}, loose="LeftHand"),
+        "bad keys.vrma": changed(WAVE, lambda it: it["accessors"][-1].update(count=9999)),
+        "bad child.vrma": changed(WAVE, lambda it: it["nodes"][0]["children"].append(9999)),
+        "a lost mesh.vrma": changed(WAVE, lambda it: it["nodes"][0].update(mesh=9999)),
         "bad tail.bvh": specimens.bvh(),
     }
 
@@ -81,11 +88,17 @@ def made_models():
         document["extensions"]["VRMC_springBone"]["springs"][0]["joints"][0]["node"] = 9999
         document["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = {"index": 99}
         document["images"][-1] = {"uri": "gone.png"}
+        document["images"][0]["bufferView"] = 9999
+        primitive(document)["material"] = 9999
+        primitive(document).setdefault("targets", [{}])[0].update(TANGENT=-1, extra={})
+        document["meshes"].append({"primitives": [{"attributes": {"POSITION": 9999}}]})  # unused
 
     changes = {
         "h_expressions.glb": rename_morphs,
         "spoilt.vrm": spoil_optional_parts,
         "bad ktx2.vrm": lambda it: it.update(extensionsRequired=["KHR_texture_basisu"]),
+        "bad indices.vrm": lambda it: primitive(it).update(indices=9999),
+        "bad joint.vrm": lambda it: it["skins"][0]["joints"].append(9999),
         "bad no hand.vrm": lambda it: vrm(it)["humanoid"]["humanBones"].pop("leftHand"),
     }
     return {name: changed(KARA, change) for name, change in changes.items()}

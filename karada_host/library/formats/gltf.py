@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import IO, Any
 
 from karada_host.library.formats.clip_info import ClipInfo, Take, chosen_take, recognised_clip
+from karada_host.library.formats.gltf_parts import MALFORMED, parts_fault
 from karada_host.library.text import FileError
 
 _HEADER = struct.Struct("<4sIII4s")
@@ -17,7 +18,6 @@ _PADDING_BYTES = 3
 _MOST_DOCUMENT_MIB = 16
 _OF_BONES = ("rotation", "translation", "scale")
 _OF_THE_FACE = ("leftEye", "rightEye", "jaw")
-MALFORMED = (LookupError, TypeError, ValueError, OverflowError, AttributeError, struct.error)
 
 
 def recognises(head: bytes) -> bool:
@@ -57,6 +57,11 @@ def _check_buffers(document: dict[str, Any], held: int) -> None:
 
 def clip_info(file: IO[bytes]) -> ClipInfo:
     document, data = read(file)
+    info = _clip_info(file, document, data)
+    return replace(info, fault=info.fault or parts_fault(document, with_meshes=False))
+
+
+def _clip_info(file: IO[bytes], document: dict[str, Any], data: range) -> ClipInfo:
     if not document.get("animations"):
         kind = "this is a model: " if document.get("meshes") else ""
         raise FileError(f"{kind}it holds no animation")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from karada_host.library.formats import gltf
+from karada_host.library.formats.gltf_parts import MALFORMED, parts_fault
 from karada_host.library.formats.humanoid import REQUIRED_BONES, Fault, Skeleton
 
 
@@ -17,9 +18,9 @@ def model_faults(document: dict[str, Any]) -> list[Fault]:
     """Why the viewer cannot show the model that `read_model` gave. Empty if it can."""
     try:
         faults = [_skeleton_fault(document), _texture_fault(document)]
-    except gltf.MALFORMED:
+    except MALFORMED:
         return [Fault("its glTF document is damaged", "export the model again")]
-    return [fault for fault in faults if fault]
+    return [fault for fault in (*faults, parts_fault(document, with_meshes=True)) if fault]
 
 
 def _vrm(document: dict[str, Any]) -> dict[str, Any] | None:

@@ -36,7 +36,10 @@ function dropMissingTextures(json: Json, part: Json): void {
       continue;
     }
     const texture = json.textures?.[value?.index];
-    if (!texture || !(json.images?.[texture.source] || texture.extensions)) delete part[key];
+    const image = json.images?.[texture?.source];
+    const hasPixels =
+      "bufferView" in (image ?? {}) ? json.bufferViews?.[image.bufferView] : image?.uri;
+    if (!(hasPixels || texture?.extensions)) delete part[key];
   }
 }
 
@@ -82,6 +85,9 @@ export function repair(json: Json): void {
   for (const material of objectsIn(json.materials)) {
     useDiffuseColours(material);
     dropMissingTextures(json, material);
+  }
+  for (const primitive of objectsIn(json.meshes).flatMap((mesh) => objectsIn(mesh.primitives))) {
+    if (!json.materials?.[primitive.material]) delete primitive.material;
   }
   const { VRMC_vrm, VRM } = json.extensions ?? {};
   if (isObject(VRMC_vrm)) repairVrm1(json, VRMC_vrm);
