@@ -28,8 +28,13 @@ def say(puppet, lipsync, seconds=5.2, ago=0):
 
 
 def adopt(puppet, served, **persona):
-    """Gives the page another persona. It has that once it asks for the new setup's idle clip."""
-    setup = served.http.get("/api/viewer/setup").json() | {"persona": persona}
+    set_up(puppet, served, persona=persona)
+
+
+def set_up(puppet, served, **fields):
+    """Gives the page another setup. It has that once it asks for the new setup's idle clip."""
+    setup = served.http.get("/api/viewer/setup").json() | fields
+    setup["server_time"] = puppet.page.evaluate("puppet.now()")
     setup["states"][0]["url"] += (mark := f"?{uuid.uuid4()}")
     puppet.page.route("**/api/viewer/setup", lambda route: route.fulfill(json=setup), times=1)
     with puppet.page.expect_request(lambda request: mark in request.url):
@@ -142,17 +147,20 @@ def test_an_avatar_that_stands_turned_looks_at_the_camera_to_listen(puppet):
 def test_a_late_joiner_shows_the_same_head_eyes_hands_and_lips(open_page, served, puppet):
     late = Puppet(open_page, served)
     lipsync = QUESTION | {"consonants": [[0, "sil", 0], [3.9, "PP", 1], [4.1, "sil", 0]]}
+    start = puppet.page.evaluate("puppet.now()") + 2
+    missed = {"start": start, "end": start + 2, "audio_duration_s": 2, "lipsync": lipsync}
     puppet.play("think")
     puppet.step(0.25, 8)
     puppet.play("talk")
-    say(puppet, lipsync | {"question": False}, seconds=2)
+    say(puppet, lipsync, seconds=2)
     puppet.step(0.25, 8)
     say(puppet, lipsync)
-    puppet.step(1 / 30, 60)
+    puppet.step(1 / 30, 3)
 
-    late.after(6)
-    late.play("talk", ago=4)
-    say(late, lipsync, ago=2)
+    late.after(4.1)
+    late.play("talk", ago=2.1)
+    say(late, lipsync, ago=0.1)
+    set_up(late, served, spoken=[missed])
     # They draw at different rates, too.
     for one, other in zip(puppet.step(0.05, 100)[1::2], late.step(0.1, 50), strict=True):
         assert head(one) == pytest.approx(head(other), abs=0.05)

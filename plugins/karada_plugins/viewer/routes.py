@@ -10,6 +10,7 @@ from werkzeug.security import safe_join
 
 from karada_host import Context, KaradaError, KaradaStateServer, endpoint, send_file, wire
 from karada_plugins.contracts import Tab
+from karada_plugins.viewer.recent_speech import RecentSpeech, SpokenLine
 from karada_plugins.viewer.staging_routes import Staging, Stagings, add_staging_routes
 from karada_plugins.viewer.studio import panels, tab_of
 
@@ -32,6 +33,7 @@ class Setup(BaseModel):
     states: list[wire.StateInfo]
     panels: list[PanelInfo]
     staging: Staging
+    spoken: list[SpokenLine] = Field(description="The lines of the last few seconds")
 
 
 async def _page(name: str) -> Response:
@@ -49,6 +51,7 @@ def viewer_routes(ctx: Context) -> Blueprint:
     routes = Blueprint("viewer", __name__)
     stagings = Stagings(ctx)
     add_staging_routes(routes, ctx, stagings)
+    recent = {server: RecentSpeech(server) for server in ctx.avatars.values()}
 
     # The pages hold nothing of the avatar, and being public they can say that a token is wrong.
 
@@ -109,6 +112,7 @@ def viewer_routes(ctx: Context) -> Blueprint:
         staging = await stagings.of(server)
         return Setup(
             staging=staging,
+            spoken=recent[server].lines(),
             role=role,
             server_time=server.now(),
             avatars=list(ctx.avatars),

@@ -115,6 +115,14 @@ export interface Setup {
   state: FullState;
   states: StateSetup[];
   staging: SavedStaging;
+  /** The lines of the last few seconds, the oldest first. */
+  spoken: {
+    start: number;
+    end: number;
+    audio_duration_s: number;
+    text: string | null;
+    lipsync: unknown;
+  }[];
   panels: { name: string; title: string; tab: string; url: string }[];
 }
 

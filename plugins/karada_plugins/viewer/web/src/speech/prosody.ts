@@ -3,7 +3,7 @@
  *
  * It is a function of the lines and the time. A line asks for nothing before a page can know of it,
  * so nothing jumps when one arrives, and it is forgotten soon after its end, so a page that joins
- * late soon agrees with the others.
+ * late needs only the last few to agree with the others.
  */
 
 import { MathUtils } from "three";
@@ -87,6 +87,12 @@ export class Prosody {
 
   follow(line: Spoken, now: number): void {
     this.lines = [...this.lines.filter(({ end }) => end + MEMORY_S > now), line];
+    this.lines.sort((a, b) => a.start - b.start);
+  }
+
+  /** The line that it follows from that time, give or take `slack` seconds. */
+  lineFrom(time: number, slack: number): Spoken | undefined {
+    return this.lines.find(({ start, end }) => end > start && Math.abs(start - time) < slack);
   }
 
   at(now: number): Accents {

@@ -5,6 +5,7 @@ import type { Sounds } from "../face/sounds";
 import { download } from "../link/http";
 import { notify } from "../notices";
 import type { Viewer } from "../viewer";
+import type { Setup } from "../wire";
 import { Loudspeaker, type Run, type Timed } from "./loudspeaker";
 import { type Key, keysByLoudness, keysOf, shape } from "./mouth";
 import { phraseOf, type Spoken } from "./prosody";
@@ -73,6 +74,7 @@ export class Speech {
       // A replay has no message for speech that was interrupted meanwhile.
       if (!state.audio) this.cut(clock.now(), (line) => !line.own);
     });
+    events.on("setup", ({ spoken }) => this.recall(spoken));
     events.on("frame", ({ now }) => {
       const sounds: Sounds = {};
       for (const line of this.lines) shape(sounds, line, now);
@@ -110,18 +112,33 @@ export class Speech {
     const start = server_time - offset_s;
     const known = (line: Line) => line.url === url && Math.abs(line.start - start) < SAME_START_S;
     if (this.lines.some(known) || offset_s >= audio_duration_s) return;
-    const line: Line = {
-      url,
-      text,
-      start,
-      end: start + audio_duration_s,
-      phrase: phraseOf(lipsync, audio_duration_s),
-    };
-    line.keys = keysOf(lipsync, "visemes");
-    line.consonants = keysOf(lipsync, "consonants");
-    if ((lipsync as { stream?: unknown } | null)?.stream === true) this.joinToStream(line);
+    const line: Line = { url, text, ...lineOf(start, audio_duration_s, lipsync) };
+    if (isStreamed(lipsync)) this.joinToStream(line);
     this.add(line);
     void this.load(line);
+  }
+
+  /** Lines from before this page joined make no sound here, but they still move the body. */
+  private recall(spoken: Setup["spoken"]): void {
+    const { prosody } = this.viewer.bodyLanguage;
+    const now = this.viewer.clock.now();
+    const newest = this.lines[this.lines.length - 1]?.start ?? Number.NEGATIVE_INFINITY;
+    const missed: Line[] = [];
+    spoken.forEach(({ start, end, audio_duration_s, text, lipsync }, i) => {
+      const before = spoken[i - 1];
+      const joined = before && Math.abs(before.end - start) < SAME_START_S;
+      const continues = Boolean(joined && isStreamed(before.lipsync) && isStreamed(lipsync));
+      const known = prosody.lineFrom(start, SAME_START_S);
+      if (known) known.continues ||= continues;
+      // The socket has yet to bring a line that is newer than all, and not over.
+      else if (end > start && (end <= now || start < newest)) {
+        const line = { ...lineOf(start, audio_duration_s, lipsync), end, continues, over: true };
+        missed.push(Object.assign(line, { text: end > now ? text : null }));
+        prosody.follow(line, now);
+      }
+    });
+    this.lines.unshift(...missed);
+    this.settle();
   }
 
   private joinToStream(line: Line): void {
@@ -208,6 +225,17 @@ export class Speech {
     const decode = (file: ArrayBuffer) => this.loudspeaker.decode(file);
     return remembered(this.fetched, url, () => download(url).then(decode));
   }
+}
+
+function lineOf(start: number, seconds: number, lipsync: unknown): Line {
+  const line: Line = { start, end: start + seconds, phrase: phraseOf(lipsync, seconds) };
+  line.keys = keysOf(lipsync, "visemes");
+  line.consonants = keysOf(lipsync, "consonants");
+  return line;
+}
+
+function isStreamed(lipsync: unknown): boolean {
+  return (lipsync as { stream?: unknown } | null)?.stream === true;
 }
 
 /** What `cache` has for the URL, else what `load` gives. Only the latest few are kept. */
