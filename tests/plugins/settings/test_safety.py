@@ -75,6 +75,12 @@ async def test_a_name_that_only_looks_like_an_address_is_shown_and_keeps_the_sec
         assert answer.json()["plugins"][plugin][key] == value
 
 
+async def test_whispers_size_can_be_chosen_though_its_folder_cannot(studio):
+    host = await studio(LAMP)
+    assert (await host.patch({"whisper": {"size": "small"}})).is_success
+    assert (await host.patch({"whisper": {"model": "here"}})).status_code == 403
+
+
 async def test_file_only_settings_are_refused_however_they_are_reached(studio):
     host = await studio(LAMP)
     for plugins in [

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from karada_host import KaradaError
+from karada_plugins.contracts import Recogniser
 from karada_plugins.listen.turn_end import load_turn_model
 from karada_plugins.recognisers.whisper.model_files import model_folder
 from tests.support.upstream import BREAK, Answer, Stream, running
@@ -28,6 +29,18 @@ def hub(monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", hub.url.removesuffix("v1"))
         monkeypatch.setenv("no_proxy", "*")
         yield hub
+
+
+@pytest.mark.parametrize(
+    ("settings", "asked"),
+    [({"size": "turbo"}, "large-v3-turbo"), ({"size": "turbo", "model": "some/other"}, "/other")],
+)
+async def test_the_size_names_the_model_unless_one_is_given(hub, karada, settings, asked):
+    hub.files.clear()
+    host = await karada("whisper", plugins={"whisper": settings})
+    with pytest.raises(KaradaError):
+        await host.service(Recogniser).prepare(lambda _: None)
+    assert f"{asked}/resolve/" in hub.requests[0].target
 
 
 async def test_a_model_is_downloaded_once_with_progress(hub, tmp_path):

@@ -18,11 +18,14 @@ for _package in ("faster_whisper", "safetensors"):
 
 
 class Settings(BaseModel, str_strip_whitespace=True):
-    model: str = Field(
-        "base",
+    size: Literal["tiny", "base", "small", "medium", "turbo"] = Field(
+        "base", description="A larger model makes fewer mistakes, and takes longer"
+    )
+    model: str | None = Field(
+        None,
         min_length=1,
-        description="tiny, base, small, medium or turbo; a name on the Hugging Face hub; or a "
-        "folder. A larger model makes fewer mistakes, and takes longer",
+        description="Any other model, in place of the size: a name on the Hugging Face hub, or a "
+        "folder",
     )
     language: str | None = Field(
         None, description="The language that you speak, such as en. Left out, it is detected"
@@ -65,7 +68,7 @@ class Whisper:
     async def prepare(self, progress: Callable[[float], None]) -> None:
         settings = self._ctx.settings
         downloads = await asyncio.to_thread(lambda: self._ctx.data_dir)
-        folder = await model_folder(settings.model, downloads, progress)
+        folder = await model_folder(settings.model or settings.size, downloads, progress)
         await self._engine.load(folder, settings.device, settings.threads)
 
     async def recognise(self, pcm: bytes) -> str:
