@@ -36,6 +36,9 @@ disable = []
 @click.argument("file", type=Path, default="karada.toml")
 def command(file: Path) -> None:
     """Write a commented karada.toml."""
+    from karada_host.config.model import default_file  # pydantic is slow to import
+
+    used_so_far = default_file()
     try:
         with file.open("x", encoding="utf-8") as config:
             config.write(TEMPLATE)
@@ -44,3 +47,5 @@ def command(file: Path) -> None:
     except OSError as error:
         raise KaradaError(f"{file}: {error.strerror}") from None
     click.echo(f"Wrote {file}. Start with: karada serve")
+    if used_so_far.exists() and not used_so_far.samefile(default_file()):
+        click.echo(f"From this folder, it is used in place of your settings in {used_so_far}")

@@ -111,6 +111,15 @@ def test_init_writes_a_valid_config_and_never_overwrites_one(tmp_path):
     assert "\n# " not in file.read_text()
 
 
+def test_init_says_when_it_hides_the_settings_that_the_studio_saved(tmp_path):
+    for folder in ("data", "first", "second"):
+        (tmp_path / folder).mkdir()
+    saved, env = tmp_path / "data/karada.toml", {"KARADA_SERVER__DATA_DIR": str(tmp_path / "data")}
+    assert str(saved) not in run("init", cwd=tmp_path / "first", env=env).stdout
+    saved.write_text("version = 1")
+    assert str(saved) in run("init", cwd=tmp_path / "second", env=env).stdout
+
+
 BUSY = """
 import asyncio, time
 from karada_host import hookimpl

@@ -220,7 +220,9 @@ class Bot(ABC, Generic[S]):
             if not isinstance(error, KaradaError):
                 self.ctx.log.debug("the connection failed", exc_info=error)
                 raise KaradaError(redact(_words(error))) from None
-            self.ctx.log.error("%s. The bot is off until Karada restarts", error)
+            self.ctx.log.error(
+                "%s. The bot is off until the settings change or Karada restarts", error
+            )
 
     async def _answer(
         self, message: Incoming, ahead: list[asyncio.Task[None]], place: _Place

@@ -110,8 +110,8 @@ async def promote_upload(
     """Copy an upload's clips and descriptors into a skin. Asking twice is no error."""
     if not ctx.settings.promote:
         raise KaradaError(
-            "promotion is off: set promote = true under [plugins.uploads] in karada.toml, "
-            "or SYNTH_MATEENGINE_PROMOTE_ENABLED=1, and restart",
+            'promotion is off: turn on "Keep clips in skins" under Uploads in the Settings tab. '
+            "That is promote = true under [plugins.uploads], or SYNTH_MATEENGINE_PROMOTE_ENABLED=1",
             403,
         )
     body.target_state = body.target_state and _state(server, "target_state", body.target_state)

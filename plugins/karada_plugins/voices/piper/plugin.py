@@ -100,4 +100,5 @@ class Piper:
         missing = f"the Piper voice {name[:80]!r} is not" if name else "no Piper voice is"
         others = f". Installed: {', '.join(each.stem for each in models.values())}" * bool(models)
         command = f"karada download-voice {name[:80] or SUGGESTED}"
-        raise KaradaError(f"{missing} installed: run `{command}`{others}")
+        remedy = f"pick one under Set up in the studio, or run `{command}`"
+        raise KaradaError(f"{missing} installed: {remedy}{others}")
