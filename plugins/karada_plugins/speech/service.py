@@ -23,6 +23,7 @@ class SpeechService:
         self.synthesizer = Synthesizer(ctx, self.audio_store)
         self.streams: WeakSet[LiveSound] = WeakSet()
         """Every socket's sounds, which share a limit."""
+        self.closed = False
         self._ctx = ctx
         self._speakers: dict[str, Speaker] = {}
 
@@ -78,6 +79,7 @@ class SpeechService:
         return text
 
     def close(self) -> None:
+        self.closed = True
         for speaker in self._speakers.values():
             speaker.drop_all()
         self.audio_store.close()

@@ -56,7 +56,9 @@ class Speaker:
 
     @property
     def speaking(self) -> bool:
-        return bool(self._utterances or self._speaking_lock.tickets())
+        """A stream that has stalled does not count, since its sender may be gone for good."""
+        own = any(active or each.stall_s for each, active in self._utterances.items())
+        return own or bool(self._speaking_lock.tickets())
 
     def begin(self, priority: int = 0, literal: bool = False) -> QueuedUtterance:
         settings = self._ctx.settings

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from karada_host import Context, KaradaError, KaradaStateServer
 from karada_plugins.speech.live_sound import RATES, SAMPLE_BYTES, LiveSound
 from karada_plugins.speech.service import SpeechService
 from karada_plugins.speech.settings import Settings
+from karada_plugins.speech.speaker import LONGEST_PAUSE_S
 from karada_plugins.speech.utterance import QueuedUtterance
 
 STALL_S = 5.0
@@ -78,8 +80,11 @@ class Stream:
         self._caption: asyncio.Future[str] | None = None
         self._caption_is_new = self._paused = False
         self._half_sample = b""
+        self._stop_pause_timer: Callable[[], None] | None = None
 
     def receive(self, message: str | bytes | None) -> None:
+        if self._speech.closed:  # the socket outlives a restart, but no screen would hear it
+            raise KaradaError("Karada has stopped or restarted: connect again", 503)
         if self._answers.qsize() + self._errors.qsize() > UNREAD_ANSWERS:
             raise KaradaError("the socket's answers are not being read", 429)
         if not isinstance(message, str):
@@ -100,6 +105,7 @@ class Stream:
             self._paused = command.type == "pause"
             for utterance in self._unfinished:
                 utterance.set_paused(self._paused)
+            self._limit_pause()
         return None
 
     async def answer(self) -> None:
@@ -125,9 +131,8 @@ class Stream:
             await _send(type="finished", played_s=played_s, interrupted=interrupted)
 
     def clear(self) -> None:
-        for utterance in reversed(self._unfinished):
-            utterance.cancel()
         self._paused = False
+        self._drop_all()
         self._forget()
 
     def close(self) -> None:
@@ -136,6 +141,24 @@ class Stream:
             self.clear()
         elif self._utterance:
             self._utterance.cancel()
+
+    def _drop_all(self) -> None:
+        for utterance in reversed(self._unfinished):
+            utterance.cancel()
+        self._end_pause_timer()
+
+    def _limit_pause(self) -> None:
+        """Paused sound keeps all others waiting, and its sender may be gone without a word."""
+        if not self._paused:
+            self._end_pause_timer()
+        elif self._unfinished and not self._stop_pause_timer:
+            timer = self._ctx.clock.call_later(LONGEST_PAUSE_S, self._drop_all)
+            self._stop_pause_timer = timer.cancel
+
+    def _end_pause_timer(self) -> None:
+        if self._stop_pause_timer:
+            self._stop_pause_timer()
+            self._stop_pause_timer = None
 
     def _write(self, frame: bytes) -> None:
         frame = self._half_sample + frame
@@ -148,6 +171,7 @@ class Stream:
             self._utterance.stall_s, self._utterance.paused = 0, self._paused
             self._unfinished.append(self._utterance)
             self._answers.put_nowait(self._utterance)
+            self._limit_pause()
         if self._utterance.cancelled:  # by someone else: the rest of it is dropped too
             return
         self._check_room(len(pcm))

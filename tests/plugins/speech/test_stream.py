@@ -133,12 +133,14 @@ async def test_a_stall_shuts_the_mouth_then_lets_others_speak_and_the_stream_goe
     socket = await stage.stream()
     await socket.send(SECOND)
     await stage.run(2)
+    assert stage.control.speaking(stage.server)
     await stage.say("Meanwhile.")
     assert stage.server.get_current_audio() is None
     assert await sound_of(stage, stage.plays) == SECOND
     assert stage.plays[-1]["lipsync"]["visemes"][-1][1:] == ["sil", 0]
     await stage.run(6)
     assert (stage.captions[-1], stage.server.get_contexts()) == ("Meanwhile.", [])
+    assert not stage.control.speaking(stage.server)
     await socket.send(SECOND, "end")
     await stage.run(2)
     assert socket.answers == [STARTED, finished(2)]
@@ -165,6 +167,41 @@ async def test_a_pause_resumes_in_place_and_a_clear_reports_what_was_played(stag
     await socket.send("clear", "end", SECOND, "end")
     await stage.run(2)
     assert socket.answers[3:] == [finished(0), STARTED, finished(1)]
+
+
+@pytest.mark.parametrize("before_the_sound", [False, True])
+async def test_a_pause_keeps_others_waiting_for_five_minutes_at_most(stage, before_the_sound):
+    stage = await stage()
+    socket = await stage.stream()
+    await socket.send("pause" if before_the_sound else "resume", SECOND * 2)
+    await stage.run(0.5)
+    await socket.send("pause")
+    await stage.say("At last.")
+    await stage.advance(299)
+    assert "At last." not in stage.captions
+    await stage.run(2)
+    assert socket.answers[-1] == finished(0 if before_the_sound else 0.4, True)
+    assert stage.captions[-1] == "At last."
+
+
+async def test_a_pause_that_was_ended_drops_nothing_later(stage):
+    stage = await stage()
+    socket = await stage.stream()
+    await socket.send(SECOND, "pause", "resume", "end")
+    await stage.run(2)
+    await stage.advance(297.5)
+    await socket.send(SECOND, "end")
+    await stage.run(2)
+    assert socket.answers == [STARTED, finished(1)] * 2
+
+
+async def test_a_socket_that_outlives_its_host_is_closed_and_not_told_of_sound_as_played(stage):
+    stage = await stage()
+    socket = await stage.stream()
+    await stage.host.__aexit__()
+    await socket.send(SECOND, "end")
+    await stage.run(2)
+    assert ([each["type"] for each in socket.answers], socket.close_code) == (["error"], 4503)
 
 
 async def test_after_an_interruption_by_another_the_rest_of_the_utterance_is_dropped(stage):
