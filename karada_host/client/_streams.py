@@ -15,6 +15,8 @@ FRAME_BYTES = 16_384
 AHEAD_S = 5.0
 """How far the sound that is sent may run ahead. The rest waits here, where `clear` drops it."""
 MOST_UNPLAYED_S = 3600.0
+LEAD_S, MUTED_LEAD_S = 0.1, 0.04
+"""How long after it starts or resumes a sound is heard, with the server's default `lead_s`."""
 
 _OK = {"status": "ok"}
 
@@ -115,6 +117,7 @@ class _AudioSocket(Socket):
         self._bytes_per_s = 2 * rate
         self._urgent: deque[Frame] = deque()
         self._sent_s = self._played_s = self._measured_at = 0.0
+        self._lead_s = MUTED_LEAD_S if mute else LEAD_S
         self._paused = False
 
     @property
@@ -133,6 +136,8 @@ class _AudioSocket(Socket):
         """Send `pause`, `resume` or `clear` ahead of the sound that still waits."""
         with self._changed:
             self._advance()
+            if kind == "resume" and self._paused:
+                self._wait_for_lead()
             self._paused = kind != "resume"
             if kind == "clear":  # only an `end` is answered if no sound has been sent yet
                 self._outbox = deque([{"type": "end"}])
@@ -141,11 +146,15 @@ class _AudioSocket(Socket):
 
     def _advance(self) -> float:
         with self._changed:
-            now = time.monotonic()
+            now = max(time.monotonic(), self._measured_at)
             if self.started.done() and not (self._paused or self.finished.done()):
                 self._played_s = min(self._played_s + now - self._measured_at, self._sent_s)
             self._measured_at = now
             return self._played_s
+
+    def _wait_for_lead(self) -> None:
+        with self._changed:
+            self._measured_at = time.monotonic() + self._lead_s
 
     def _take(self) -> Frame | None:
         if self._urgent:
@@ -159,7 +168,7 @@ class _AudioSocket(Socket):
 
     def _hear(self, message: dict[str, Any]) -> None:
         if message["type"] == "started":
-            self._advance()
+            self._wait_for_lead()
             settle(self.started, _OK)
         elif message["type"] == "finished" and not self._sent_s and self.written_s:
             message["interrupted"] = True  # it was cleared before the server had any of it

@@ -5,6 +5,7 @@ import inspect
 import json
 import sys
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy
 import pytest
@@ -147,6 +148,30 @@ async def test_sound_may_be_cut_inside_a_sample(host, connect):
     assert (audio.written_s, audio.played_s) == pytest.approx((2, 2))
     assert said(viewer)[0] == "A hum."
     assert await audio.write(pcm) is False
+
+
+async def test_the_estimate_of_what_was_played_agrees_with_karadas_count(host, monkeypatch):
+    monkeypatch.setattr(
+        "karada_host.client._streams.time", SimpleNamespace(monotonic=host.clock.now)
+    )
+    viewer = host.viewer()
+    audio = client.AsyncClient(host.url, timeout=30).stream_audio(16_000)
+    await audio.write(SECOND[:7200])
+    await until(audio.started.done)
+    await host.clock.advance(0.05)
+    assert audio.played_s == 0
+    await host.clock.advance(0.15)
+    await audio.pause()
+    await until(lambda: viewer.of("tts-stop"))
+    await host.clock.advance(1)
+    plays = len(viewer.of("tts-play"))
+    await audio.resume()
+    await until(lambda: len(viewer.of("tts-play")) > plays)
+    await host.clock.advance(0.15)
+    estimate = audio.played_s
+    await audio.clear()
+    await audio.wait()
+    assert (estimate, audio.played_s) == pytest.approx((0.15, 0.15), abs=2e-3)
 
 
 async def test_clear_overtakes_the_sound_that_waits(host, connect):
