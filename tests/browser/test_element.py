@@ -137,8 +137,9 @@ def test_two_work_apart_and_removing_one_frees_it(visit, served):
         ("file://{folder}", "", "A page opened as a file"),
         ("http://localhost:{port}", 'server="http://127.0.0.1:{unused}"', "does not answer"),
         ("http://localhost:{port}", 'server="localhost:8420"', "Give the element a server"),
+        ("http://localhost:{port}", 'avatar="mica"', "unknown avatar 'mica'"),
     ],
-    ids=["not allowed", "a file", "no server", "not a URL"],
+    ids=["not allowed", "a file", "no server", "not a URL", "no such avatar"],
 )
 def test_a_page_is_told_why_it_has_no_avatar(visit, site, served, origin, attributes, cause):
     values = {"folder": site[0], "port": site[1], "unused": free_port()}

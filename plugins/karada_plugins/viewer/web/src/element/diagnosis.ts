@@ -6,7 +6,8 @@ export interface Diagnosis {
   passing: boolean;
 }
 
-export async function diagnose(server: URL): Promise<Diagnosis> {
+export async function diagnose(address: string): Promise<Diagnosis> {
+  const server = new URL(".", address);
   const answers = (mode: RequestMode) =>
     fetch(new URL("karada-avatar.js", server), { mode, method: "HEAD", cache: "no-store" }).then(
       (response) => response.ok || response.type === "opaque",
@@ -25,6 +26,18 @@ export async function diagnose(server: URL): Promise<Diagnosis> {
     const remedy = `Add ${setting} to [server] in its karada.toml, and restart it`;
     return { message: `Karada at ${server} does not allow this page. ${remedy}.`, passing: true };
   }
+  const refusal = await refusalOf(address);
+  if (refusal) return { message: `Karada at ${server} refused: ${refusal}`, passing: true };
   const hint = "Check this page's frame-src, and that every page around it is allowed too";
   return { message: `The frame of Karada at ${server} did not load. ${hint}.`, passing: true };
+}
+
+/** What the server says against the frame's address, such as that it has no such avatar. */
+async function refusalOf(address: string): Promise<string | undefined> {
+  try {
+    const response = await fetch(address, { cache: "no-store" });
+    return response.ok ? undefined : (await response.json()).error;
+  } catch {
+    return undefined;
+  }
 }

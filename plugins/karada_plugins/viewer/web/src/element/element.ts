@@ -168,7 +168,7 @@ class KaradaAvatar extends HTMLElement {
   };
 
   async #explain(frame: HTMLIFrameElement): Promise<void> {
-    const { message, passing } = await diagnose(new URL(".", this.#address));
+    const { message, passing } = await diagnose(this.#address);
     if (frame !== this.#frame || this.#port) return;
     if (passing) this.#timer = window.setTimeout(() => this.#open(), RETRY_MS);
     this.#fail(message);
