@@ -97,14 +97,20 @@ class _Reply:
                     yield chunk
         if self._completion.tool_calls and self._tool_messages:
             cause = f"it still called tools after {rounds} rounds (plugins.llm.tool_rounds)"
-            raise self.failure("The model used too many tools to finish its reply.", cause)
+            raise self._early_end("The model used too many tools to finish its reply.", cause)
         if self._tool_messages and not self._round_text:
-            raise self.failure("The model gave no answer after using its tools.", "it sent no text")
+            raise self._early_end(
+                "The model gave no answer after using its tools.", "it sent no text"
+            )
 
     def failure(self, words: str, cause: object) -> KaradaError:
-        """After any text it is a `CutShortError`, so that the text is kept."""
-        kind = CutShortError if self._has_text else KaradaError
-        return kind(self._server.logged(words, cause), 502)
+        return KaradaError(self._server.logged(words, cause), 502)
+
+    def _early_end(self, words: str, cause: object) -> KaradaError:
+        """The server answered, but not to the end. If there is any text, it is kept."""
+        if self._has_text:
+            return CutShortError(self._server.logged(words, cause))
+        return self.failure(words, cause)
 
     async def _ask_until_accepted(self) -> AsyncGenerator[str]:
         """A model that refuses a part of the request is asked again without that part."""
@@ -184,7 +190,7 @@ class _Reply:
         told, cause = _CUT_SHORT[why]
         if not self._has_text:
             told = f"The model gave no answer. {told}"
-        raise self.failure(told, cause)
+        raise (self.failure if why in ("broken", "endless") else self._early_end)(told, cause)
 
     async def _run_tools(self) -> AsyncGenerator[str]:
         """Meanwhile it yields empty chunks, or the chat would take the responder for stalled."""

@@ -185,16 +185,32 @@ async def test_a_fault_is_told_briefly_and_logged_with_its_cause(
     assert (showing(host), user.last[-1]) == ("idle", "failed")
 
 
-CUT_SHORT = [
+BROKEN_OFF = [
     ((BREAK,), "cut off"),
     ((), "cut off"),
     ((event({"error": {"message": "context length"}}), DONE), "too long"),
+    ((*[delta(reasoning_content="x" * 100_000)] * 21, threading.Event()), "would not end"),
+]
+
+
+@pytest.mark.parametrize(("rest", "told"), BROKEN_OFF, ids=range(len(BROKEN_OFF)))
+async def test_a_reply_that_breaks_off_fails(start, upstream, user, rest, told):
+    """A program that knows no `cut_short` must not take half a reply for the whole."""
+    host = await start()
+    upstream.answer = Stream(delta("Half"), *rest)
+    _, error = await outcome(user.submit("hi"))
+    await settle()
+    assert (told in str(error), len(upstream.requests), user.last[-1]) == (True, 1, "failed")
+    answer = await host.http.post("/api/karada/chat", json={"text": "hi"})
+    assert (answer.status_code, told in answer.json()["error"]) == (502, True)
+
+
+CUT_SHORT = [
     ((delta(finish_reason="length"), DONE), "token limit"),
     ((delta(finish_reason="content_filter"), DONE), "content filter"),
     ((delta(finish_reason="error"), DONE), "stopped the reply"),
     ((delta("lost")[:-9] + b"\n\n", DONE), "was lost"),
     ((delta("x" * 17_000_000), DONE), "was lost"),
-    ((*[delta(reasoning_content="x" * 100_000)] * 21, threading.Event()), "would not end"),
 ]
 
 
@@ -365,14 +381,14 @@ async def test_a_strict_model_with_a_small_context_keeps_answering(start, upstre
             return Answer({"error": "Conversation roles must alternate"}, 400)
         if len(said) > 5 or len(request.body) > 5000:
             return Answer({"error": "request exceeds the available context size"}, 400)
-        return Stream(BREAK) if b"fail" in request.body else saying("ok")
+        return Stream(delta("Half"), BREAK) if b"fail" in request.body else saying("ok")
 
     await start()
     upstream.answer = strict
     texts = ["1", "fail", "2", "3", "4", "x" * 5000, "5"]
     errors = [(await outcome(user.submit(text)))[1] for text in texts]
     assert [str(error) for error in errors if error] == [
-        "The model gave no answer. The model's reply was cut off.",
+        "The model's reply was cut off.",
         "The message is too long for the model.",
     ]
     first, *rest = (message["content"] for message in upstream.requests[-1].json["messages"])
