@@ -43,6 +43,14 @@ def test_a_damaged_model_and_a_stray_one_are_told_of(open_page, tmp_path):
         page.close()
 
 
+def test_a_button_says_when_the_server_cannot_be_reached(open_page, served):
+    page = open_page(served.url + CHARACTER, size=SIZE)
+    expect(button(page, "Kara")).to_be_visible()
+    page.route("**/activate*", lambda route: route.abort())
+    button(page, "Kara").click()
+    expect(page.locator("#notices")).to_contain_text("the server cannot be reached")
+
+
 def test_a_button_says_who_holds_the_body(open_page, served):
     page = open_page(served.url + CHARACTER, size=SIZE)
     note = page.locator("[data-panel=states]").get_by_role("status")

@@ -3,7 +3,7 @@
 import { causeOf } from "../cause";
 import { make } from "../dom";
 import { Vocabulary } from "../face/vocabulary";
-import { address, request } from "../link/http";
+import { address, Refusal, request } from "../link/http";
 import { microphone } from "../listen/microphone";
 import { notify } from "../notices";
 import type { Viewer } from "../viewer";
@@ -105,6 +105,10 @@ export function showPanels(viewer: Viewer): void {
     mounted = offered;
   });
   // A panel's button that lets a refused request throw still tells its user why.
-  window.addEventListener("unhandledrejection", (event) => notify(causeOf(event.reason), "error"));
+  window.addEventListener("unhandledrejection", (event) => {
+    notify(causeOf(event.reason), "error");
+    // A server that has stopped is no fault in the panel's code.
+    if (event.reason instanceof Refusal && event.reason.status === 0) event.preventDefault();
+  });
   viewer.connection.messages.on("error", ({ message }) => notify(message, "error"));
 }
