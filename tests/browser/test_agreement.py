@@ -46,6 +46,25 @@ def primitive(document):
     return document["meshes"][0]["primitives"][0]
 
 
+def write_nulls(document):
+    document["scene"] = None
+    for node in document["nodes"]:
+        node |= dict.fromkeys(("children", "matrix", "mesh", "name", "skin")) | node
+    for accessor in document["accessors"]:
+        accessor |= dict.fromkeys(("sparse", "min", "max", "byteOffset")) | accessor
+
+
+CHANGES_TO_ANY_GLTF = {
+    "nulls": write_nulls,
+    "no scenes": lambda it: it.pop("scenes"),
+    "a lost scene": lambda it: it.update(scene=9999),
+    "an odd node": lambda it: it["nodes"][0].update(name=7, scale=[1]),
+    "a short buffer length": lambda it: it["buffers"][0].update(byteLength=4),
+    "bad no version": lambda it: it["asset"].pop("version"),
+    "bad extension name": lambda it: it["extensionsUsed"].append(None),
+}
+
+
 def made_clips():
     def face_first(document):
         (take,) = document["animations"]
@@ -69,6 +88,7 @@ def made_clips():
         "bad child.vrma": changed(WAVE, lambda it: it["nodes"][0]["children"].append(9999)),
         "a lost mesh.vrma": changed(WAVE, lambda it: it["nodes"][0].update(mesh=9999)),
         "bad tail.bvh": specimens.bvh(),
+        **{f"{name}.vrma": changed(WAVE, change) for name, change in CHANGES_TO_ANY_GLTF.items()},
     }
 
 
@@ -100,6 +120,8 @@ def made_models():
         "bad indices.vrm": lambda it: primitive(it).update(indices=9999),
         "bad joint.vrm": lambda it: it["skins"][0]["joints"].append(9999),
         "bad no hand.vrm": lambda it: vrm(it)["humanoid"]["humanBones"].pop("leftHand"),
+        "a lost picture.vrm": lambda it: it["bufferViews"][it["images"][0]["bufferView"]].clear(),
+        **{f"{name}.vrm": change for name, change in CHANGES_TO_ANY_GLTF.items()},
     }
     return {name: changed(KARA, change) for name, change in changes.items()}
 

@@ -39,20 +39,27 @@ def read(file: IO[bytes]) -> tuple[dict[str, Any], range]:
         raise FileError(f"its glTF document is larger than {_MOST_DOCUMENT_MIB} MiB")
     data = range(_HEADER.size + json_length + _CHUNK_HEADER_BYTES, size)
     try:
-        document = json.loads(file.read(json_length).rstrip(b"\0").decode("utf-8-sig", "replace"))
+        text = file.read(json_length).rstrip(b"\0").decode("utf-8-sig", "replace")
+        document = json.loads(text, object_hook=_without_nulls)
         _check_buffers(document, len(data))
     except (*MALFORMED, RecursionError):
         raise FileError("its glTF document is damaged") from None
     return document, data
 
 
+def _without_nulls(part: dict[str, Any]) -> dict[str, Any]:
+    """Some exporters write `null` for a field that they should leave out."""
+    return {key: value for key, value in part.items() if value is not None}
+
+
 def _check_buffers(document: dict[str, Any], held: int) -> None:
     for index, buffer in enumerate(document.get("buffers", [])):
         if (uri := buffer.get("uri")) and not uri.startswith("data:"):
             raise FileError(f"its data is in another file, {uri[:80]!r}: export it as one file")
-        in_chunk = index == 0 and not uri and not buffer.get("extensions")
-        if in_chunk and buffer["byteLength"] > held + _PADDING_BYTES:
-            raise FileError("the file is cut short: some of its data is missing")
+        if index == 0 and not uri and not buffer.get("extensions"):
+            if buffer.get("byteLength", 0) > held + _PADDING_BYTES:
+                raise FileError("the file is cut short: some of its data is missing")
+            buffer["byteLength"] = held  # the viewer reads the whole chunk, whatever is declared
 
 
 def clip_info(file: IO[bytes]) -> ClipInfo:

@@ -22,15 +22,18 @@ References = Iterator[tuple[str, Any]]
 
 def parts_fault(document: Part, *, with_meshes: bool) -> Fault | None:
     """The first part that is missing or damaged. Of a clip, the viewer loads no mesh."""
-    waiting: list[tuple[str, Any]] = []
     seen = set()
-    where = "scenes"
+    where = "asset.version"
     try:
-        if scenes := document.get("scenes"):
-            waiting += [
-                ("scenes", index) for index in (document.get("scene", 0), *range(len(scenes)))
-            ]
-        waiting += [("animations", index) for index in range(len(document.get("animations", ())))]
+        if not document["asset"]["version"]:
+            raise ValueError(where)
+        where = "extensionsUsed"
+        used = document.get("extensionsUsed", [])
+        if not isinstance(used, list) or not all(isinstance(name, str) for name in used):
+            raise TypeError(where)
+        where = "scenes"
+        roots = ("scenes" if _has_scene(document) else "nodes", "animations")
+        waiting = [(kind, index) for kind in roots for index in range(len(document.get(kind, ())))]
         while waiting:
             kind, index = reference = waiting.pop()
             where = f"{kind}[{str(index)[:20]}]"
@@ -40,6 +43,14 @@ def parts_fault(document: Part, *, with_meshes: bool) -> Fault | None:
     except MALFORMED:
         return Fault(f"{where} of its glTF document is missing or damaged", "export it again")
     return None
+
+
+def _has_scene(document: Part) -> bool:
+    """Without a scene that has nodes, the viewer loads all the nodes."""
+    try:
+        return bool(_part(document, "scenes", document.get("scene", 0))["nodes"])
+    except MALFORMED:
+        return False
 
 
 def _part(document: Part, kind: str, index: int) -> Part:

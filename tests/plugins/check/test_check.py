@@ -33,8 +33,12 @@ def vrm_document(bones=REQUIRED_BONES, expressions=("blink", "aa"), **meta):
         "humanoid": {"humanBones": {bone: {"node": 0} for bone in bones}},
         "expressions": {"preset": {"happy": {}} | dict.fromkeys(expressions, BOUND)},
     }
-    meshes = [{"primitives": [{"targets": [{}]}]}]
-    return {"meshes": meshes, "nodes": [{"mesh": 0}], "extensions": {"VRMC_vrm": extension}}
+    return {
+        "accessors": [{"componentType": 5126, "count": 3, "type": "VEC3"}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "targets": [{}]}]}],
+        "nodes": [{"mesh": 0}],
+        "extensions": {"VRMC_vrm": extension},
+    }
 
 
 def test_with_nothing_configured_all_is_well(check):

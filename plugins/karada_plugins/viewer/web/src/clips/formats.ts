@@ -12,7 +12,7 @@ import {
 import { BVHLoader } from "three/addons/loaders/BVHLoader.js";
 import { FBXLoader } from "three/addons/loaders/FBXLoader.js";
 import type { GLTFParser } from "three/addons/loaders/GLTFLoader.js";
-import { contentsOf, describeStranger, isGlb, loaderFor, startsWith } from "../gltf";
+import { contentsOf, describeStranger, isGlb, loaderFor, objectsIn, startsWith } from "../gltf";
 import type { Bone, Nodes } from "../rig/bones";
 import { tidyBvh } from "./bvh";
 
@@ -32,7 +32,7 @@ function keepSkeleton({ json }: GLTFParser): void {
     node.mesh = node.skin = node.camera = node.extensions = undefined;
   }
   for (const animation of json.animations ?? []) {
-    animation.channels = animation.channels.filter((channel: { target: { path: string } }) =>
+    animation.channels = objectsIn(animation.channels).filter((channel) =>
       ["rotation", "translation", "scale"].includes(channel.target.path),
     );
   }
@@ -43,9 +43,8 @@ async function readGltf(bytes: ArrayBuffer): Promise<Recording> {
   // The loader insists on a Draco decoder up front, though no mesh will reach it.
   loader.setDRACOLoader({ preload() {} } as never);
   loader.register((parser) => ({ name: "skeleton", beforeRoot: async () => keepSkeleton(parser) }));
-  const { scene, animations, parser } = await loader.parseAsync(bytes, "");
+  const { scene: root, animations, parser } = await loader.parseAsync(bytes, "");
   const nodes: Object3D[] = await parser.getDependencies("node");
-  const root = scene ?? nodes[0];
   for (const node of nodes) if (!node.parent && node !== root) root.add(node);
   const recording = { root, takes: animations, skeletons: await parser.getDependencies("skin") };
 

@@ -1,19 +1,10 @@
 /** Mends a model's document before it is loaded, so that a flaw in one part costs only that part. */
 
-// biome-ignore lint/suspicious/noExplicitAny: any part of a user's file may have any shape
-type Json = any;
+import { isObject, type Json, objectsIn } from "../gltf";
 
 const SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness";
 /** three-vrm refuses any other. `karada check` reports the licence that the file really has. */
 const VRM_LICENCE = "https://vrm.dev/licenses/1.0/";
-
-function isObject(value: Json): boolean {
-  return !!value && typeof value === "object";
-}
-
-function objectsIn(list: Json): Json[] {
-  return Array.isArray(list) ? list.filter(isObject) : [];
-}
 
 /** three.js no longer reads these materials, and would draw them white. */
 function useDiffuseColours(material: Json): void {
@@ -37,8 +28,8 @@ function dropMissingTextures(json: Json, part: Json): void {
     }
     const texture = json.textures?.[value?.index];
     const image = json.images?.[texture?.source];
-    const hasPixels =
-      "bufferView" in (image ?? {}) ? json.bufferViews?.[image.bufferView] : image?.uri;
+    const view = json.bufferViews?.[image?.bufferView];
+    const hasPixels = image?.bufferView === undefined ? image?.uri : json.buffers?.[view?.buffer];
     if (!(hasPixels || texture?.extensions)) delete part[key];
   }
 }
