@@ -1,7 +1,7 @@
 """Sound as the listener uses it: mono floats at 16 kHz, from a stream of PCM or from a file."""
 
 import io
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import av
 import numpy as np
@@ -18,6 +18,10 @@ STEP_S = STEP / RATE
 
 # Only these, since FFmpeg also reads playlists, which name other files and addresses.
 _FORMATS = "wav,mp3,ogg,flac,matroska,mov,aac,aiff,caf,amr"
+# Before version 19, PyAV stops at a tag that is not UTF-8. Since then, it refuses this argument.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 def to_pcm(samples: Samples) -> bytes:
@@ -50,9 +54,8 @@ def decode(file: bytes, max_s: float) -> Samples:
     resampler = av.AudioResampler("flt", "mono", RATE)
     pieces, length = [np.zeros(0, np.float32)], 0
     try:
-        with av.open(
-            io.BytesIO(file), "r", options={"format_whitelist": _FORMATS}, metadata_errors="ignore"
-        ) as container:
+        options = {"format_whitelist": _FORMATS}
+        with av.open(io.BytesIO(file), "r", options=options, **_LENIENT_TAGS) as container:
             if not container.streams.audio:
                 raise KaradaError("the file has no sound")
             for frame in container.decode(audio=0):

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import struct
 
 import av
 import numpy as np
@@ -32,6 +33,15 @@ async def test_every_usual_kind_of_file_gives_its_words_and_is_not_answered(stag
         assert (await stage.post(encoded(*kind), "blob")).json() == {"text": "Hello there."}
         assert len(stage.ears.heard[-1]) / 16_000 == pytest.approx(1, abs=0.1)
     assert stage.talker.prompts == []
+
+
+async def test_a_title_that_is_not_utf8_does_no_harm(stage):
+    await stage.start()
+    file, title = encoded("wav", "pcm_s16le"), "café!\0".encode("cp1252")
+    info = b"INFOINAM" + struct.pack("<I", len(title)) + title
+    body = file[8:] + b"LIST" + struct.pack("<I", len(info)) + info
+    tagged = b"RIFF" + struct.pack("<I", len(body)) + body
+    assert (await stage.post(tagged)).json() == {"text": "Hello there."}
 
 
 async def test_silence_is_left_out_of_what_the_recogniser_gets(stage):
