@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from quart import Blueprint, Quart, Response, jsonify, request, websocket
+from quart import Blueprint, Quart, Response, jsonify, request, websocket, wrappers
 from werkzeug.exceptions import HTTPException, NotFound
 
 from karada_host.config.logs import redact, report
@@ -25,6 +25,8 @@ log = logging.getLogger("karada")
 # Some Windows machines' tables call scripts plain text, which browsers then refuse to run.
 _MIME_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css"}
 _UNKNOWN = Route(access="watch")
+# Since version 0.23, Quart raises this in any task that reads from a caller who has hung up.
+_HUNG_UP: Any = getattr(wrappers, "ClientDisconnectedError", ())
 
 
 class _Quart(Quart):
@@ -153,6 +155,8 @@ class Router:
             if status == 404:
                 message = "there is no such route: is its plugin enabled?"
             headers = [each for each in error.get_headers() if each[0] != "Content-Type"]
+        elif ExceptionGroup("", [error]).split(_HUNG_UP)[1] is None:
+            status, message = 400, "the caller hung up"
         else:
             what, trusted = f"plugin {route.plugin}: {route.path}", visit().role == "control"
             status, message = 502, report(log, what, error, trusted=trusted)

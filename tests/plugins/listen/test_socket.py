@@ -13,6 +13,14 @@ def seconds_of_voice(samples):
     return f"{(loud[-1] - loud[0]) / 16_000:.1f} s"
 
 
+async def test_hanging_up_is_no_failure(stage, caplog):
+    await stage.start()
+    (socket := stage.connect()).send(voice(0.5))
+    await stage.shows("listen")
+    await socket.hang_up()
+    assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
+
+
 async def test_a_turn_is_transcribed_and_answered_aloud_while_the_body_follows(stage):
     await stage.start()
     socket = stage.connect("conversation=kitchen")
