@@ -4,11 +4,13 @@ BIN := .venv/bin
 WEB := plugins/karada_plugins/viewer/web
 VIEWER := $(shell find $(WEB)/src $(WEB)/styles $(WEB)/pages -type f) $(WEB)/package-lock.json
 EXTRAS := cluster discord listen matrix mcp metrics piper telegram testing tools whisper
-OLDEST_TESTS := tests/web $(addprefix tests/plugins/,bots mcp metrics rest websocket \
+VERSION_TESTS := tests/web $(addprefix tests/plugins/,bots mcp metrics rest websocket \
 	cluster/test_store.py speech/test_audio.py uploads/test_uploads.py)
+NEWEST_PYTHON := 3.14
+TEST_TOOLS := hypothesis jsonschema openai psutil pytest-timeout pytest-xdist
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run quick test oldest lint format bench node programs
+.PHONY: run quick test oldest newest lint format bench node programs
 
 run: .venv/installed
 	$(BIN)/karada serve $(ARGS)
@@ -30,8 +32,18 @@ oldest: programs
 		--python $(BIN)/python --resolution lowest-direct > .venv/oldest.txt
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --requirement .venv/oldest.txt \
-		--editable . hypothesis jsonschema openai psutil pytest-timeout pytest-xdist
-	.venv/oldest/bin/pytest -q -n auto $(OLDEST_TESTS)
+		--editable . $(TEST_TOOLS)
+	.venv/oldest/bin/pytest -q -n auto $(VERSION_TESTS)
+
+# A newer Python gets newer libraries too. Without micromamba, uv finds or fetches that Python.
+newest: programs
+	! command -v micromamba >/dev/null || test -e .venv/python/bin/python$(NEWEST_PYTHON) || \
+		micromamba create -q -y -p $(CURDIR)/.venv/python -c conda-forge python=$(NEWEST_PYTHON)
+	PATH="$$PATH:$(CURDIR)/.venv/python/bin" \
+		$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) .venv/newest
+	$(BIN)/uv pip install --quiet --python .venv/newest --requirement pyproject.toml \
+		$(addprefix --extra ,$(EXTRAS) pipecat) --editable . $(TEST_TOOLS)
+	.venv/newest/bin/pytest -q -n auto $(VERSION_TESTS) tests/plugins/listen
 
 lint: node
 	$(BIN)/ruff check
