@@ -24,11 +24,11 @@ class TurnEndModel:
 
     def __init__(self, file: Path) -> None:
         import onnxruntime
-        from faster_whisper.feature_extractor import FeatureExtractor
+        from faster_whisper import feature_extractor
 
         options = onnxruntime.SessionOptions()
         options.inter_op_num_threads = options.intra_op_num_threads = 1
-        self._features = FeatureExtractor(chunk_length=WINDOW // RATE)
+        self._features = feature_extractor.FeatureExtractor(chunk_length=WINDOW // RATE)
         try:
             self._session = onnxruntime.InferenceSession(
                 file.read_bytes(), options, ["CPUExecutionProvider"]

@@ -19,9 +19,9 @@ MARGIN_S = 0.5
 
 def load_silero() -> Any:
     """One model serves every stream. It blocks."""
-    from faster_whisper.vad import get_vad_model  # it takes a second to import
+    from faster_whisper import vad  # it takes a second to import
 
-    return get_vad_model().session
+    return vad.get_vad_model().session
 
 
 class VoiceDetector:

@@ -33,16 +33,16 @@ def convert(source: Path, target: Path) -> None:
 
 
 def _write(source: Path, target: Path) -> None:
-    from ctranslate2.specs import WhisperSpec
-    from safetensors.numpy import load_file
+    from ctranslate2 import specs
+    from safetensors import numpy as tensor_files
 
     config, generation, tokenizer = (
         json.loads((source / f"{name}.json").read_bytes())
         for name in ("config", "generation_config", "tokenizer")
     )
     sizes = ("encoder_layers", "encoder_attention_heads", "decoder_layers")
-    spec = WhisperSpec(*(config[size] for size in sizes), config["decoder_attention_heads"])
-    _Weights(load_file(source / WEIGHTS)).fill(spec)
+    spec = specs.WhisperSpec(*(config[size] for size in sizes), config["decoder_attention_heads"])
+    _Weights(tensor_files.load_file(source / WEIGHTS)).fill(spec)
     spec.register_vocabulary(_vocabulary(tokenizer, config["vocab_size"]))
     spec.config.suppress_ids = generation.get("suppress_tokens", [])
     spec.config.suppress_ids_begin = generation.get("begin_suppress_tokens", [])
