@@ -1,6 +1,7 @@
 """A viewer's connection, whatever carries it: the replay, and the checks on what it sends."""
 
 import asyncio
+import builtins
 import logging
 import secrets
 from collections.abc import Callable, Mapping
@@ -35,7 +36,7 @@ class SocketMessage:
     A watcher's message is held to `limits.watcher_bytes`, unless its type is `large`.
     """
 
-    model: type[BaseModel]
+    model: builtins.type[BaseModel]  # the property below hides `type`
     handle: Callable[[Any, Any], object] | None = None
     access: Role = "control"
     large: bool = False
