@@ -153,7 +153,7 @@ def members(name, value):
     for owner in (each for each in value.__mro__ if each.__module__.startswith("karada_")):
         own += attributes(owner)
         if not issubclass(value, BaseModel):
-            own += (each for each in vars(owner).get("__annotations__", ()) if each[0] != "_")
+            own += (each for each in inspect.get_annotations(owner) if each[0] != "_")
         for attribute, member in vars(owner).items():
             if not attribute.startswith(("_", "model_post_init")):
                 if inspect.isfunction(member):
