@@ -45,9 +45,9 @@ def english_recordings():
     }
 
 
-def over_noise(samples, speech, below_db=10):
+def over_noise(samples, speech, below_db=10, start_s=0):
     """`samples` with the kitchen's noise added, so many decibels below the level of `speech`."""
-    noise = np.resize(recording("noise_dishes.wav"), len(samples))
+    noise = np.resize(np.roll(recording("noise_dishes.wav"), -start_s * 16_000), len(samples))
     return samples + noise * speech.std() / noise.std() * 10 ** (-below_db / 20)
 
 

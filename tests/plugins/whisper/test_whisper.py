@@ -9,7 +9,7 @@ from karada_host import KaradaError
 from karada_plugins.listen.sound import to_pcm
 from karada_plugins.recognisers.whisper.engine import Engine
 from tests.support import needs
-from tests.support.listening import recording, whisper_model, word_errors
+from tests.support.listening import over_noise, recording, whisper_model, word_errors
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +40,22 @@ async def test_a_long_sound_is_whole_though_another_is_cancelled_meanwhile():
     text = await long
     engine.close()
     assert ("Dashwood" in text, text.endswith("shook hands.")) == (True, True)
+
+
+async def test_an_unsure_language_gives_way_to_the_last_sure_one():
+    engine = Engine(None, None)
+    await engine.load(whisper_model("base"), "cpu", 1)
+    accented, japanese = recording("arctic_axb_a0005.wav"), recording("commonvoice_ja_24511055.mp3")
+    unclear = [over_noise(accented, accented, start_s=start) for start in (0, 2, 4, 6)]
+
+    async def words(sound):
+        return await engine.recognise(to_pcm(sound))
+
+    assert not all([(await words(sound)).isascii() for sound in unclear])
+    await words(recording("arctic_aew_a0003.wav"))
+    assert all([(await words(sound)).isascii() for sound in unclear])
+    assert "キャンプ" in await words(japanese)
+    engine.close()
 
 
 async def test_an_unknown_language_names_the_setting():

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from karada_host import KaradaError
+from karada_plugins.recognisers.whisper.language import RememberedLanguage
 
 T = TypeVar("T")
 
@@ -43,6 +44,7 @@ class Engine:
             await self._recognise(bytes(RATE), most_tokens=2)
         except (RuntimeError, ValueError) as error:
             raise KaradaError(f"the Whisper model cannot run on {device}: {error}", 503) from None
+        self._model.model = RememberedLanguage(self._model.model)
 
     async def recognise(self, pcm: bytes) -> str:
         seconds = len(pcm) / 2 / RATE
