@@ -5,6 +5,7 @@ The sound goes in faster than real time.
 
 import argparse
 import asyncio
+from itertools import product
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -23,6 +24,9 @@ from tests.support.listening import (
 )
 from tests.support.voices import Probe, silence
 
+NOISE_STARTS_S = (0, 2, 4, 6, 8)
+"""Where a clatter falls decides several words, so each recording is heard over each stretch."""
+
 
 async def messages(host, samples):
     socket = Socket(host, "answer=false")
@@ -34,10 +38,11 @@ async def messages(host, samples):
 
 async def measure(host, recogniser, below_db):
     streamed = whole = single = 0
-    for name, said in (texts := english_recordings()).items():
+    takes = list(product(NOISE_STARTS_S if below_db else [0], english_recordings().items()))
+    for start_s, (name, said) in takes:
         sound = np.concatenate([silence(1), recording(name), silence(2.5)])
         if below_db is not None:
-            sound = over_noise(sound, recording(name), below_db)
+            sound = over_noise(sound, recording(name), below_db, start_s)
         heard = await messages(host, sound)
         baseline = await recogniser.recognise(to_pcm(sound[len(silence(1)) : -len(silence(2.5))]))
         single += len(heard) == 1
@@ -45,10 +50,10 @@ async def measure(host, recogniser, below_db):
         whole += word_errors(said, baseline)
         if words_of(" ".join(heard)) != words_of(baseline) or len(heard) != 1:
             print(f"  {name}: {heard}, and from the whole file {baseline!r}")
-    words = sum(len(words_of(text)) for text in texts.values())
+    words = sum(len(words_of(text)) for _, (_, text) in takes)
     print(
         f"{'clean' if below_db is None else f'noise {below_db} dB below'}: "
-        f"{single} of {len(texts)} are one message; errors in {words} words: "
+        f"{single} of {len(takes)} are one message; errors in {words} words: "
         f"{streamed / words:.1%} over the socket, {whole / words:.1%} from whole files"
     )
 
