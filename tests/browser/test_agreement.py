@@ -71,6 +71,10 @@ def made_clips():
         hips = next(each for each in take["channels"] if each["target"]["path"] == "translation")
         document["animations"].insert(0, take | {"name": "slide", "channels": [hips]})
 
+    def no_channels_first(document):
+        (take,) = document["animations"]
+        document["animations"].insert(0, take | {"name": "empty", "channels": []})
+
     bvh = needs.shared("clips/viverse_sample.bvh").read_bytes()
     return {
         "two takes.fbx": specimens.humanoid_fbx({"short": 2, "long": 5}),
@@ -82,6 +86,9 @@ def made_clips():
         "tight.bvh": re.sub(rb":\s+", b":", bvh),
         "windows.bvh": b"\xef\xbb\xbf" + bvh.lower().replace(b"\n", b"\r\n"),
         "a slide first.vrma": changed(WAVE, face_first),
+        "an empty take first.vrma": changed(WAVE, lambda it: it["animations"].insert(0, {})),
+        "a take with no channels first.vrma": changed(WAVE, no_channels_first),
+        "bad no channels.vrma": changed(WAVE, lambda it: it["animations"][0].update(channels=[])),
         "bad prop only.fbx": specimens.humanoid_fbx({"Prop": 4}),
         "bad ik.fbx": specimens.humanoid_fbx({"take": 3}, loose="LeftHand"),
         "bad keys.vrma": changed(WAVE, lambda it: it["accessors"][-1].update(count=9999)),
@@ -113,7 +120,26 @@ def made_models():
         primitive(document).setdefault("targets", [{}])[0].update(TANGENT=-1, extra={})
         document["meshes"].append({"primitives": [{"attributes": {"POSITION": 9999}}]})  # unused
 
+    def leave_out_skeleton(document):
+        document["scenes"][0]["nodes"].pop(0)
+
+    def as_glb(change):
+        return lambda document: (document.pop("extensions"), change(document))
+
+    def loosen_bones(document):
+        del document["nodes"][0]["children"]
+
+    def empty_bind_pose(document):
+        del document["accessors"][document["skins"][0]["inverseBindMatrices"]]["bufferView"]
+
     changes = {
+        "a mesh left out.vrm": lambda it: it["scenes"][0]["nodes"].pop(),
+        "bad skeleton left out.vrm": leave_out_skeleton,
+        "bad skeleton left out.glb": as_glb(leave_out_skeleton),
+        "bad loose bones.vrm": loosen_bones,
+        "bad loose bones.glb": as_glb(loosen_bones),
+        "bad meshes left out.vrm": lambda it: it["scenes"][0].update(nodes=[0]),
+        "bad empty bind pose.vrm": empty_bind_pose,
         "h_expressions.glb": rename_morphs,
         "spoilt.vrm": spoil_optional_parts,
         "bad ktx2.vrm": lambda it: it.update(extensionsRequired=["KHR_texture_basisu"]),

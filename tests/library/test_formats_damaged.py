@@ -11,7 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from karada_host import Clip
-from karada_host.files import FileError, read_clip, read_descriptor, read_model, read_persona
+from karada_host.files import (
+    FileError,
+    model_bones,
+    model_faults,
+    read_clip,
+    read_descriptor,
+    read_model,
+    read_persona,
+)
 from karada_skins import BUILT_IN
 from tests.library.specimens import binary_fbx, bvh, text_fbx
 from tests.support import needs, skins
@@ -127,6 +135,24 @@ def test_a_gltf_document_of_any_shape_gives_a_length_or_a_cause(data):
     document = with_a_value_replaced(data, json.loads(skins.clip()[20:-16]))
     result = outcome(skins.glb(document, struct.pack("<2f", 0, 2)))
     assert result if isinstance(result, str) else 0 <= result <= 86_400
+
+
+def test_a_model_whose_vertices_have_no_data_is_refused_unless_an_extension_holds_them():
+    document = read_model(BUILT_IN / "model.vrm")
+    primitives = [each for mesh in document["meshes"] for each in mesh["primitives"]]
+    for primitive in primitives:
+        document["accessors"][primitive["attributes"]["POSITION"]].pop("bufferView", None)
+    assert [fault.problem for fault in model_faults(document)] == ["it has nothing to draw"]
+    primitives[0]["extensions"] = {"KHR_draco_mesh_compression": {"bufferView": 0}}
+    assert model_faults(document) == []
+
+
+def test_bones_outside_a_glbs_scene_are_passed_over():
+    document = read_model(BUILT_IN / "model.vrm")
+    del document["extensions"]
+    bones = model_bones(document)
+    document["nodes"] += [{"name": "Head"}, {"name": "LeftHand"}]
+    assert (model_bones(document), model_faults(document)) == (bones, [])
 
 
 def test_a_model_cut_anywhere_is_refused():

@@ -74,8 +74,9 @@ def _clip_info(file: IO[bytes], document: dict[str, Any], data: range) -> ClipIn
         raise FileError(f"{kind}it holds no animation")
     try:
         last_time = cache(partial(_last_time, file, document, data=data))
-        takes = [_take(animation, last_time) for animation in document["animations"]]
         names, parents = skeleton(document)
+        read_take = _take if names else _length_alone
+        takes = [read_take(animation, last_time) for animation in document["animations"]]
         if (vrma := document.get("extensions", {}).get("VRMC_vrm_animation")) is None:
             return recognised_clip("glb", names, parents, takes)
         bones = declared_bones(document, vrma)
@@ -105,13 +106,19 @@ def declared_bones(document: dict[str, Any], extension: dict[str, Any]) -> dict[
     return {str(bone): node for bone, node in entries if type(node) is int and node in nodes}
 
 
+def _length_alone(animation: dict[str, Any], last_time: Callable[[int], float]) -> Take:
+    """A take of a file that has no nodes."""
+    if animation.get("channels"):
+        return _take(animation, last_time)
+    seconds = max(last_time(sampler["input"]) for sampler in animation["samplers"])
+    return Take(str(animation.get("name", "")), seconds, None)
+
+
 def _take(animation: dict[str, Any], last_time: Callable[[int], float]) -> Take:
     """The viewer drops morph tracks, so they do not count towards a take's length."""
-    name, samplers = str(animation.get("name", "")), animation["samplers"]
-    if not (channels := animation.get("channels")):
-        return Take(name, max(last_time(sampler["input"]) for sampler in samplers), None)
+    name, channels = str(animation.get("name", "")), animation.get("channels") or ()
     kept = [channel for channel in channels if channel["target"]["path"] in _OF_BONES]
-    ends = (last_time(samplers[channel["sampler"]]["input"]) for channel in kept)
+    ends = (last_time(animation["samplers"][channel["sampler"]]["input"]) for channel in kept)
     targets = (channel["target"] for channel in kept)
     turned = {target.get("node") for target in targets if target["path"] == "rotation"}
     return Take(name, max(ends, default=0.0), turned)

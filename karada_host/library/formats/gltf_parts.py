@@ -45,6 +45,19 @@ def parts_fault(document: Part, *, with_meshes: bool) -> Fault | None:
     return None
 
 
+def scene_nodes(document: Part) -> set[int] | None:
+    """The nodes of the scene that the viewer shows. `None` if there is no such scene."""
+    if not _has_scene(document):
+        return None
+    nodes, found = document.get("nodes", []), set()
+    waiting = list(document["scenes"][document.get("scene", 0)]["nodes"])
+    while waiting:
+        if type(node := waiting.pop()) is int and 0 <= node < len(nodes) and node not in found:
+            found.add(node)
+            waiting += nodes[node].get("children") or ()
+    return found
+
+
 def _has_scene(document: Part) -> bool:
     """Without a scene that has nodes, the viewer loads all the nodes."""
     try:

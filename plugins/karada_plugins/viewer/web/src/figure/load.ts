@@ -1,6 +1,6 @@
 /** Reads a model file: VRM 0.x, VRM 1.0, or a GLB with a humanoid skeleton. */
 
-import { type VRM, VRMLoaderPlugin, VRMUtils } from "@pixiv/three-vrm";
+import { type VRM, VRMLoaderPlugin, VRMRequiredHumanBoneName, VRMUtils } from "@pixiv/three-vrm";
 import { SkinnedMesh } from "three";
 import type { GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { contentsOf, describeStranger, isGlb, loaderFor } from "../gltf";
@@ -50,6 +50,10 @@ export async function readFigure(bytes: ArrayBuffer): Promise<Figure> {
 
   const vrm: VRM | undefined = userData.vrm;
   if (vrm) {
+    const bones = Object.values(VRMRequiredHumanBoneName);
+    if (!bones.every((bone) => scene.getObjectById(vrm.humanoid.getRawBoneNode(bone)?.id ?? -1))) {
+      throw new Error("its skeleton is not in its scene: export it again with its armature");
+    }
     // Poses go straight to the model's own bones.
     vrm.humanoid.normalizedHumanBonesRoot.removeFromParent();
     VRMUtils.removeUnnecessaryVertices(scene);
