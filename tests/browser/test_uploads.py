@@ -2,6 +2,7 @@
 
 import base64
 import json
+import struct
 
 import pytest
 from playwright.sync_api import expect
@@ -35,6 +36,25 @@ def studio(open_page, served):
     panel = page.locator(".panel", has_text="Your files")
     expect(panel.locator("datalist option").first).to_be_attached()
     return page, panel
+
+
+def animated_character():
+    """Kara as a plain GLB, with a take that turns her head."""
+    length = int.from_bytes(MODEL[12:16], "little")
+    document, data = json.loads(MODEL[20 : 20 + length]), MODEL[28 + length :]
+    head = document.pop("extensions")["VRMC_vrm"]["humanoid"]["humanBones"]["head"]["node"]
+    accessors, views = document["accessors"], document["bufferViews"]
+    sampler = {"input": len(accessors), "output": len(accessors) + 1}
+    for kind, keys in {"SCALAR": (0, 2), "VEC4": (0, 0, 0, 1, 0, 0.6, 0, 0.8)}.items():
+        accessors.append(
+            {"bufferView": len(views), "componentType": 5126, "count": 2, "type": kind}
+        )
+        views.append({"buffer": 0, "byteOffset": len(data), "byteLength": 4 * len(keys)})
+        data += struct.pack(f"<{len(keys)}f", *keys)
+    document["buffers"][0]["byteLength"] = len(data)
+    channel = {"sampler": 0, "target": {"node": head, "path": "rotation"}}
+    document["animations"] = [{"samplers": [sampler], "channels": [channel]}]
+    return skins.glb(document, data)
 
 
 def uploads(served):
@@ -106,9 +126,7 @@ def test_a_dropped_model_is_worn_and_a_chosen_clip_is_kept_in_it(open_page, prom
 
 def test_the_user_says_whether_an_animated_character_is_worn_or_played(open_page, promoting):
     page, panel = studio(open_page, promoting)
-    length = int.from_bytes(GREET[12:16], "little")
-    document = json.loads(GREET[20 : 20 + length]) | {"meshes": [{"primitives": []}]}
-    both = skins.glb(document, GREET[28 + length :])
+    both = animated_character()
 
     page.once("dialog", lambda dialog: dialog.dismiss())
     drop(page, {"Hero.glb": both})
