@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.benchmarks.speech_stream import send, stream, stream_socket, tone_as_heard
 from tests.browser import hearing, pages
@@ -39,7 +40,8 @@ def test_a_late_joiner_hears_it_and_a_pause_holds_sound_and_mouth(served, open_p
         for command in ("pause", "clear"):
             sounds(page)
             mouth(page, True)
-            assert page.locator("#caption").text_content() == "Aah"
+            # The lips open just before a line starts, and its caption shows when it does.
+            expect(page.locator("#caption")).to_have_text("Aah")
             socket.send(json.dumps({"type": command}))
             falls_silent(page)
             mouth(page, False)
