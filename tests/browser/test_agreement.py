@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import re
-import struct
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from karada_plugins.commands.check import faces
 from tests.browser import anatomy, pages
 from tests.browser.puppet import Puppet
 from tests.library import specimens
+from tests.skins.glb import Glb
 from tests.support import needs, skins
 from tests.support.serving import serving
 
@@ -32,10 +32,9 @@ READ_CLIP = """async (encoded) => {
 
 
 def changed(glb, change):
-    length = struct.unpack_from("<I", glb, 12)[0]
-    document = json.loads(glb[20 : 20 + length])
-    change(document)
-    return skins.glb(document, glb[28 + length :])
+    file = Glb(glb)
+    change(file.json)
+    return skins.glb(file.json, file.binary)
 
 
 def vrm(document):

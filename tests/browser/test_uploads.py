@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from karada_skins import BUILT_IN
 from tests.browser import pages
+from tests.skins.glb import Glb
 from tests.support import skins
 from tests.support.serving import serving, wait_for
 
@@ -40,8 +41,8 @@ def studio(open_page, served):
 
 def animated_character():
     """Kara as a plain GLB, with a take that turns her head."""
-    length = int.from_bytes(MODEL[12:16], "little")
-    document, data = json.loads(MODEL[20 : 20 + length]), MODEL[28 + length :]
+    kara = Glb(MODEL)
+    document, data = kara.json, kara.binary
     head = document.pop("extensions")["VRMC_vrm"]["humanoid"]["humanBones"]["head"]["node"]
     accessors, views = document["accessors"], document["bufferViews"]
     sampler = {"input": len(accessors), "output": len(accessors) + 1}
